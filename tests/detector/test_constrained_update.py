@@ -3,15 +3,15 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 
 from gridlore.detector.constrained_update import (
     Constraints,
     Lesson,
+    Objective,
     View,
     balanced_sample,
-    consistency_loss,
     constrained_update,
-    similarities,
 )
 
 
@@ -27,18 +27,39 @@ def test_replay_takes_as_many_of_each_label_as_it_can(labels, per_label):
     assert np.array_equal(np.bincount(labels[chosen]), np.minimum(np.bincount(labels), per_label))
 
 
-def test_the_topology_term_is_equation_18_on_the_whole_matrix():
-    before, moved = (torch.tensor(unit(np.random.default_rng(seed).normal(size=(7, 5)))) for seed in (0, 1))
-    after = torch.cat([moved[:3], before[3:]])
-    ours = (similarities(after[:3], after[3:]) - similarities(before[:3], before[3:])).square().sum()
-    assert float(ours) == pytest.approx(
-        float(torch.linalg.norm(after @ after.T - before @ before.T) ** 2), rel=1e-5
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gradient_is_that_of_equations_17_and_18_by_autograd(seed):
+    random = np.random.default_rng(seed)
+    anchored, labels = np.array([True, False, True, True, False, True]), np.arange(30) % 6
+    replayed = anchored[labels]
+    offsets = random.normal(size=(30, 6)).astype(np.float32)
+    teacher = np.where(anchored, random.normal(size=(20, 6)), -np.inf).astype(np.float32)
+    views = [
+        View(unit(random.normal(size=(30, width))), unit(random.normal(size=(6, width))), 3.0, lengths)
+        for width, lengths in ((5, None), (8, random.uniform(0.5, 2, 6).astype(np.float32)))
+    ]
+    free = [random.normal(size=(2, width)).astype(np.float32) for width in (5, 8)]
+    log_weights = np.array([1.0, 0.5], np.float32)
+    objective = Objective(views, anchored, Lesson(labels, replayed, teacher, offsets), Constraints())
+    ours = objective.gradients(free, log_weights, np.arange(10), np.arange(20))
+
+    leaves = [torch.tensor(values, requires_grad=True) for values in (*free, log_weights)]
+    logits, topology = torch.tensor(offsets), 0
+    for view, rows, weight in zip(views, leaves, leaves[-1].exp(), strict=False):
+        before = torch.tensor(view.prototypes)
+        after = before.index_put((torch.tensor(~anchored),), functional.normalize(rows))
+        lengths = 1 if view.lengths is None else torch.tensor(view.lengths)
+        logits = logits + weight * lengths * (torch.tensor(view.examples) @ after.T)
+        topology += torch.linalg.norm(after @ after.T - before @ before.T) ** 2
+    consistency = functional.kl_div(
+        logits[replayed].log_softmax(1), torch.tensor(teacher).softmax(1), reduction="batchmean"
     )
-
-
-def test_consistency_charges_for_mass_on_a_record_that_the_teacher_lacks():
-    teacher = torch.tensor([[0.0, 0.0, -torch.inf]])
-    assert float(consistency_loss(torch.zeros(1, 3), teacher)) == pytest.approx(np.log(1.5))
+    losses = [
+        functional.cross_entropy(logits[rows], torch.tensor(labels[rows])) for rows in (replayed, ~replayed)
+    ]
+    (sum(losses) + 0.7 * consistency + 0.35 * topology).backward()
+    for gradient, leaf in zip(ours, leaves, strict=True):
+        np.testing.assert_allclose(gradient, leaf.grad, atol=1e-5)
 
 
 @pytest.mark.parametrize(("topology", "learns"), [(0.35, True), (1000, False)])

@@ -3,17 +3,15 @@
 Examples are fixed embeddings, seen through one or more views. Only the prototypes that are not anchored,
 and one calibration weight for each view, can learn. The paper restores anchored prototypes after every
 step; here they are never given to the optimiser, which comes to the same and costs less.
+
+The gradient is written out, because importing torch takes several times as long as a detector's whole update.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch.nn import functional
-
-from gridlore.detector.networks.adam import Adam
 
 Matrix = NDArray[np.float32]
 
@@ -74,20 +72,6 @@ def balanced_sample(labels: NDArray[np.int64], per_label: int, seed: int = 0) ->
     return np.sort(order[place_in_label < per_label])
 
 
-def consistency_loss(student: torch.Tensor, teacher: torch.Tensor) -> torch.Tensor:
-    """Return KL(teacher || student) of two sets of logits. A record that the teacher lacks has no mass."""
-    return functional.kl_div(student.log_softmax(dim=1), teacher.softmax(dim=1), reduction="batchmean")
-
-
-def similarities(free: torch.Tensor, anchored: torch.Tensor) -> torch.Tensor:
-    """Return those entries of the bank's cosine matrix that can move, for unit prototypes.
-
-    Each pair of a free and an anchored prototype stands twice in the full matrix, hence the root of two:
-    the squared distance between two results is equation 18's Frobenius norm for one view.
-    """
-    return torch.cat([free @ free.T, 2**0.5 * (free @ anchored.T)], dim=1)
-
-
 def constrained_update(
     views: Sequence[View],
     anchored: NDArray[np.bool_],
@@ -99,67 +83,108 @@ def constrained_update(
 
     Anchored prototypes come back bit for bit as they were given; the others as unit vectors.
     """
-    bank = _Bank(views, anchored, constraints.calibrate)
-    optimiser = Adam(bank.parameters())
+    objective = Objective(views, anchored, lesson, constraints)
+    free = [start.copy() for start in objective.starts]
+    log_weights = np.log([view.weight for view in views], dtype=np.float32)
+    learning = [*free, log_weights] if constraints.calibrate else free
+    moments = [np.zeros((2, *values.shape), np.float32) for values in learning]
     generator = np.random.default_rng(seed)
-    new, replayed = np.flatnonzero(~lesson.replayed), np.flatnonzero(lesson.replayed)
-    labels, teacher = torch.tensor(lesson.labels), torch.tensor(lesson.teacher)
 
     def draw(count: int) -> NDArray[np.int64]:
         return generator.choice(count, min(count, constraints.batch_size), replace=False)
 
     for step in range(constraints.steps):
-        free = bank.free_prototypes()
-        loss = constraints.topology * bank.topology_loss(free) if constraints.topology else torch.zeros(())
-        if len(new):
-            rows = new[draw(len(new))]
-            loss = loss + functional.cross_entropy(bank.logits(free, rows, lesson.offsets), labels[rows])
-        if len(replayed):
-            drawn = draw(len(replayed))
-            logits = bank.logits(free, replayed[drawn], lesson.offsets)
-            loss = loss + functional.cross_entropy(logits, labels[replayed[drawn]])
-            loss = loss + constraints.consistency * consistency_loss(logits, teacher[drawn])
-        loss.backward()
+        gradients = objective.gradients(
+            free, log_weights, draw(len(objective.new)), draw(len(objective.replayed))
+        )
         # Adam's steps do not shrink near the minimum, so at a fixed rate the result would jitter around it.
-        optimiser.step(constraints.learning_rate * (1 - step / constraints.steps))
+        rate = constraints.learning_rate * (1 - step / constraints.steps)
+        for values, gradient, state in zip(learning, gradients, moments, strict=False):
+            values -= rate * _adam_direction(gradient, state, step + 1)
 
     prototypes = [view.prototypes.copy() for view in views]
-    for matrix, rows_learned in zip(prototypes, bank.free_prototypes(), strict=True):
-        matrix[~anchored] = rows_learned.detach().numpy()
-    return prototypes, bank.log_weights.exp().tolist()
+    for matrix, learned in zip(prototypes, free, strict=True):
+        matrix[~anchored] = learned / _lengths(learned)
+    return prototypes, np.exp(log_weights).tolist()
 
 
-class _Bank(torch.nn.Module):
-    def __init__(self, views: Sequence[View], anchored: NDArray[np.bool_], calibrate: bool) -> None:
-        super().__init__()
-        units = [functional.normalize(torch.tensor(view.prototypes), dim=1) for view in views]
-        fixed = torch.tensor(anchored)
-        self.examples = [torch.tensor(view.examples) for view in views]
-        self.anchors = [unit[fixed] for unit in units]
-        self.free = torch.nn.ParameterList(unit[~fixed] for unit in units)
-        self.log_weights = torch.nn.Parameter(torch.tensor([view.weight for view in views]).log(), calibrate)
-        # Columns are computed with the free records first; this puts them back in the bank's order.
-        self.order = torch.tensor(np.argsort(np.argsort(anchored, kind="stable")))
-        self.lengths = [1.0 if view.lengths is None else torch.tensor(view.lengths) for view in views]
-        self.anchor_cosines = [x @ anchors.T for x, anchors in zip(self.examples, self.anchors, strict=True)]
-        self.initial = [
-            similarities(unit[~fixed], anchors) for unit, anchors in zip(units, self.anchors, strict=True)
-        ]
+class Objective:
+    """Equation 17 as a function of the free prototypes and the logarithms of the views' weights.
 
-    def free_prototypes(self) -> list[torch.Tensor]:
-        return [functional.normalize(rows, dim=1) for rows in self.free]
+    It is the cross-entropy on new and on replayed examples, KL(teacher || student) on the replayed ones, and
+    the squared Frobenius distance of each view's cosine matrix from where it started (equation 18).
 
-    def logits(
-        self, free: list[torch.Tensor], rows: NDArray[np.intp], offsets: Matrix | None
-    ) -> torch.Tensor:
-        views = zip(self.examples, free, self.anchor_cosines, strict=True)
-        cosines = [torch.cat([x[rows] @ own.T, fixed[rows]], dim=1)[:, self.order] for x, own, fixed in views]
-        scaled = zip(self.log_weights.exp(), self.lengths, cosines, strict=True)
-        logits = torch.stack([weight * lengths * cosine for weight, lengths, cosine in scaled]).sum(dim=0)
-        return logits if offsets is None else logits + torch.tensor(offsets[rows])
+    Attributes:
+        starts: Each view's free prototypes at the start, as unit vectors.
+        new, replayed: The positions of those examples.
+    """
 
-    def topology_loss(self, free: list[torch.Tensor]) -> torch.Tensor:
-        views = zip(free, self.anchors, self.initial, strict=True)
-        return torch.stack(
-            [(similarities(own, fixed) - first).square().sum() for own, fixed, first in views]
-        ).sum()
+    def __init__(
+        self, views: Sequence[View], anchored: NDArray[np.bool_], lesson: Lesson, constraints: Constraints
+    ) -> None:
+        self._views, self._free, self._lesson, self._constraints = views, ~anchored, lesson, constraints
+        self.new, self.replayed = np.flatnonzero(~lesson.replayed), np.flatnonzero(lesson.replayed)
+        units = [view.prototypes / _lengths(view.prototypes) for view in views]
+        self.starts = [unit[~anchored] for unit in units]
+        self._anchors = [unit[anchored] for unit in units]
+        self._cosines = [view.examples @ unit.T for view, unit in zip(views, units, strict=True)]
+
+    def gradients(
+        self, free: list[Matrix], log_weights: Matrix, new: NDArray[np.int64], replayed: NDArray[np.int64]
+    ) -> list[Matrix]:
+        """Return the gradient of each of ``free``, then of the weights, on one batch of each kind."""
+        rows = np.concatenate([self.new[new], self.replayed[replayed]])
+        units = [prototypes / _lengths(prototypes) for prototypes in free]
+        factors, parts = [], []
+        for view, unit, cosines, weight in zip(
+            self._views, units, self._cosines, np.exp(log_weights), strict=True
+        ):
+            factors.append(weight if view.lengths is None else weight * view.lengths)
+            batch = cosines[rows]
+            batch[:, self._free] = view.examples[rows] @ unit.T
+            parts.append(factors[-1] * batch)
+        by_logit = self._by_logit(np.sum(parts, axis=0), rows, replayed)
+
+        gradients = []
+        for number, (view, unit) in enumerate(zip(self._views, units, strict=True)):
+            by_unit = (by_logit * factors[number])[:, self._free].T @ view.examples[rows]
+            by_unit += self._constraints.topology * self._by_topology(number, unit)
+            along = np.sum(by_unit * unit, axis=1, keepdims=True)
+            gradients.append((by_unit - along * unit) / _lengths(free[number]))
+        return [*gradients, np.array([np.sum(by_logit * part) for part in parts])]
+
+    def _by_logit(self, logits: Matrix, rows: NDArray[np.intp], replayed: NDArray[np.int64]) -> Matrix:
+        """The last of ``rows`` are the ``replayed`` ones. A record that the teacher lacks has no mass."""
+        lesson, split = self._lesson, len(rows) - len(replayed)
+        student = _softmax(logits if lesson.offsets is None else logits + lesson.offsets[rows])
+        gradient = student.copy()
+        gradient[np.arange(len(rows)), lesson.labels[rows]] -= 1
+        gradient[split:] += self._constraints.consistency * (
+            student[split:] - _softmax(lesson.teacher[replayed])
+        )
+        gradient[:split] /= max(split, 1)
+        gradient[split:] /= max(len(replayed), 1)
+        return gradient
+
+    def _by_topology(self, view: int, unit: Matrix) -> Matrix:
+        start, anchors = self.starts[view], self._anchors[view]
+        return 4 * ((unit @ unit.T - start @ start.T) @ unit + (unit - start) @ anchors.T @ anchors)
+
+
+def _adam_direction(gradient: Matrix, moments: Matrix, count: int) -> Matrix:
+    """Update the running means of the gradient and its square in place, at Adam's usual rates."""
+    moments[0] += 0.1 * (gradient - moments[0])
+    moments[1] += 0.001 * (gradient**2 - moments[1])
+    direction: Matrix = moments[0] / (1 - 0.9**count) / (np.sqrt(moments[1] / (1 - 0.999**count)) + 1e-8)
+    return direction
+
+
+def _lengths(rows: Matrix) -> Matrix:
+    lengths: Matrix = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return lengths
+
+
+def _softmax(logits: Matrix) -> Matrix:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
+    shares: Matrix = powers / powers.sum(axis=1, keepdims=True)
+    return shares

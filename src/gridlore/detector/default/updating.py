@@ -7,6 +7,7 @@ import numpy as np
 
 from gridlore.callbacks import Progress
 from gridlore.detector.artefact import Artefact, BankRecord, under
+from gridlore.detector.constrained_update import Constraints, Lesson, View, constrained_update
 from gridlore.detector.default.anatomy import Anatomy
 from gridlore.detector.default.baseline import Baseline
 from gridlore.detector.default.checks.base import Flags, indices
@@ -15,6 +16,7 @@ from gridlore.detector.default.prototypes import Prototypes, Ranking, cite
 from gridlore.detector.default.rehearsal import Rehearsal
 from gridlore.detector.default.stage import Stage
 from gridlore.detector.default.views import VIEWS, Viewer
+from gridlore.detector.networks.fusion import TEMPERATURE
 
 
 @dataclass(frozen=True)
@@ -78,9 +80,6 @@ def move(
 
 def _constrain(prototypes: Prototypes, anchored: Flags, weights: dict[str, float], seed: int) -> Prototypes:
     """Let the new prototypes learn in the experts' views, against a replay of the old records' attacks."""
-    from gridlore.detector.constrained_update import Constraints, Lesson, View, constrained_update
-    from gridlore.detector.networks.prototypes import TEMPERATURE
-
     examples, labels = prototypes.examples, prototypes.example_row.astype(np.int64)
     learned = ("graph", "sequence")
     fixed = prototypes.weighted(weights)

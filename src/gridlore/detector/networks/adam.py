@@ -1,6 +1,6 @@
 """Adam through torch's functional interface.
 
-``torch.optim.Adam`` imports torch's compiler when it is built, which takes longer than a whole update.
+``torch.optim.Adam`` imports torch's compiler when it is built, which takes seconds.
 """
 
 from collections.abc import Iterable

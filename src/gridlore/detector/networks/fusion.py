@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Scores = NDArray[np.floating[Any]]
 
 TARGET_RECALL = 0.98
+TEMPERATURE = 0.12
+"""What a cosine with a prototype is divided by to make a logit (equation 9)."""
 
 
 def recall_threshold(attack_scores: Scores, recall: float = TARGET_RECALL) -> float:

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from gridlore.detector.networks.fusion import TEMPERATURE
 from gridlore.detector.networks.graph import GraphOutput
-from gridlore.detector.networks.prototypes import TEMPERATURE, prototype_logits
+from gridlore.detector.networks.prototypes import prototype_logits
 
 ANOMALY_MARGIN = 0.35
 ANOMALY_PAIRS = 64

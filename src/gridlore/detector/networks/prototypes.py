@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-TEMPERATURE = 0.12
+from gridlore.detector.networks.fusion import TEMPERATURE
 
 
 class PrototypeEncoder(nn.Module):
