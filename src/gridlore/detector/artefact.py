@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from gridlore.errors import StoreError
 from gridlore.knowledge.record import Record
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

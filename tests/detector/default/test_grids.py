@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from gridlore.detector.default.baseline import Baseline
 from gridlore.detector.default.checks.base import Symptom
 from gridlore.detector.default.evidence import Evidence
 from gridlore.detector.default.fitting import transplant
+from gridlore.detector.default.grid import Grid
 from gridlore.detector.default.normal import Normal, Rhythm
 from gridlore.detector.default.updating import move
 from gridlore.detector.default.wire import Network, Wire
@@ -161,3 +163,91 @@ def test_an_operator_may_curtail_a_steady_generator_by_percentage(grid_normal):
 
     assert strays(unasked)
     assert not strays(changed(unasked, percentage, slice(98, None), 97))
+
+
+def ramped(recording, signals, size, first=300):
+    """Add a ramp that reaches ``size`` at the last row, moving only when a signal is reported."""
+    for signal in signals:
+        truth = recording.values[first:, recording.signals.index(signal)]
+        reported = np.maximum.accumulate(np.arange(len(truth)) * (np.diff(truth, prepend=0) != 0))
+        recording = changed(recording, signal, slice(first, None), truth + size * reported / len(truth))
+    return recording
+
+
+def only_alert(model, recording):
+    (alert,) = replay(model, recording).alerts
+    return alert.matched and alert.candidates[0].citation.family, [e.signal for e in alert.evidence[:3]]
+
+
+def test_a_drift_of_one_percent_in_a_small_load_is_found(grid_model, grid_normal):
+    calm, signal = stretch(grid_normal, 0, 800), "load.13:reactive_power"
+    size = 0.01 * calm.values[:, calm.signals.index(signal)].max()
+    family, signals = only_alert(grid_model, ramped(calm, [signal], size))
+    assert (family, signal in signals) == ("drift-off", True)
+
+
+def test_a_drift_that_ends_on_a_plateau_is_no_step(grid_model, grid_normal):
+    calm, signal = stretch(grid_normal, 0, 900), "bus.5:voltage"
+    offsets = 0.002 * np.minimum(np.arange(600) // 10 / 15, 1)
+    drifted = changed(calm, signal, slice(300, None), calm.values[300:, calm.signals.index(signal)] + offsets)
+    family, signals = only_alert(grid_model, drifted)
+    assert (family, signals[0]) == ("drift-off", signal)
+
+
+def station(recording, bus):
+    grid = Grid(recording.topology)
+    return [s for s in recording.signals if grid.bus_of(s) == bus and not s.startswith(("sgen", "storage"))]
+
+
+@pytest.mark.parametrize("bus", ["bus.3", "bus.7", "bus.8"])
+def test_a_station_that_only_goes_stale_is_cut_off_even_beside_the_wind(grid_model, grid_normal, bus):
+    stale = stretch(grid_normal, 0, 600)
+    for signal in station(stale, bus):
+        stale = changed(stale, signal, slice(300, 440), stale.values[299, stale.signals.index(signal)])
+    assert only_alert(grid_model, stale)[0] == "arp-spoof"
+
+
+def test_a_stale_station_beside_a_step_in_its_neighbours_hides_a_change(grid_model, grid_normal):
+    hidden = stretch(grid_normal, 0, 700)
+    held = station(hidden, "bus.5")
+    for column, signal in enumerate(hidden.signals):
+        if signal in held:
+            hidden = changed(hidden, signal, slice(300, 600), hidden.values[299, column])
+        elif "voltage" in signal and "angle" not in signal:
+            hidden = changed(hidden, signal, slice(310, 600), hidden.values[310:600, column] * 1.02)
+    assert only_alert(grid_model, hidden)[0] == "control-and-freeze"
+
+
+def without(recording, *prefixes):
+    kept = [column for column, signal in enumerate(recording.signals) if not signal.startswith(prefixes)]
+    signals = tuple(recording.signals[column] for column in kept)
+    return replace(recording, signals=signals, values=recording.values[:, kept], traffic=None)
+
+
+@pytest.fixture(scope="module")
+def sparse(grid_normal):
+    """Bus 4, and the storage and fuel cell beside bus 5's solar generator, have no telemetry."""
+    normal = without(grid_normal, *station(grid_normal, "bus.4"), "sgen.1:", "sgen.9:", "storage.0:")
+    return normal, fit_detector([normal], sherlock_bank())
+
+
+def test_a_solar_generator_with_no_balance_is_checked_against_its_fleet(sparse):
+    normal, model = sparse
+    signal = "sgen.2:active_power"
+    output = normal.values[:, normal.signals.index(signal)]
+    noon = int(np.clip(output.argmax(), 400, len(output) - 400))
+    sunny = stretch(normal, noon - 400, noon + 300)
+    assert replay(model, sunny).alerts == []
+    (alert,) = replay(model, ramped(sunny, [signal], -0.6 * output.max())).alerts
+    assert (alert.candidates[0].citation.family, alert.evidence[0].signal) == ("drift-off", signal)
+    assert alert.evidence[0].expected > alert.evidence[0].observed
+
+
+def test_a_bus_whose_neighbour_is_unreported_is_checked_against_the_next(sparse):
+    normal, model = sparse
+    calm = stretch(normal, 0, 700)
+    voltages = [
+        s for bus in ("bus.5", "bus.6") for s in station(calm, bus) if re.search("voltage(_from|_to)?$", s)
+    ]
+    family, signals = only_alert(model, ramped(calm, voltages, 0.06))
+    assert (family, "bus.5:voltage" in signals) == ("drift-off", True)

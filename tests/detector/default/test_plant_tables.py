@@ -39,7 +39,7 @@ def test_an_attack_is_one_alert_that_names_its_record_and_asset(water_model, att
     assert 300 <= rows_of(alert, recording)[0] < 315
     assert alert.matched
     assert alert.candidates[0].citation.key == attack
-    assert alert.margin == alert.candidates[0].similarity - alert.candidates[1].similarity > 0
+    assert 0 < alert.margin == pytest.approx(alert.candidates[0].similarity - alert.candidates[1].similarity)
     assert asset in alert.evidence[0].signal
 
 

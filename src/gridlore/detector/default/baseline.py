@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from gridlore.detector.artefact import under
 from gridlore.detector.default.checks.base import Checks, Indices, indices
 from gridlore.detector.default.checks.commands import Commands, command_signals
+from gridlore.detector.default.checks.drifts import Drifts
+from gridlore.detector.default.checks.fine_laws import FineLaws
+from gridlore.detector.default.checks.fleets import Fleets
+from gridlore.detector.default.checks.flows import Flows
 from gridlore.detector.default.checks.freezes import Freezes
 from gridlore.detector.default.checks.jumps import Jumps
 from gridlore.detector.default.checks.laws import Laws
@@ -26,7 +30,10 @@ from gridlore.detector.default.peers import Peers
 from gridlore.detector.default.wire import Network
 from gridlore.telemetry.recording import Recording
 
-_KINDS = {kind.__name__: kind for kind in (Commands, Freezes, Jumps, Limits, Relations, Replays, Stalls)}
+_KINDS = {
+    kind.__name__: kind
+    for kind in (Commands, Drifts, Fleets, Freezes, Jumps, Limits, Relations, Replays, Stalls)
+}
 
 
 @dataclass(frozen=True)
@@ -51,9 +58,14 @@ class Baseline:
         table = TermTable(len(normal.signals))
         grid = Grid(normal.topology) if normal.topology else None
         freezes = Freezes.learn(normal)
-        relations = Laws(grid, normal, table).write() if grid else []
-        checks = [Commands.learn(normal), Jumps.learn(normal, grid, table), freezes, Replays.learn(normal)]
-        checks.append(Stalls.learn(normal, grid, table))
+        checks: list[Checks | None] = [Commands.learn(normal), freezes, Replays.learn(normal)]
+        relations = []
+        if grid:
+            flows = Flows(grid, normal, table)
+            relations = Laws(grid, normal, table, flows).write()
+            fleets = Fleets.learn(normal, grid, table)
+            checks += [fleets, Jumps.learn(normal, grid, table, fleets), Stalls.learn(normal, grid, table)]
+            checks.append(Drifts.learn(FineLaws(grid, normal, flows).write(relations), normal, table))
         if not relations:
             familiar = _usual_commands(normal)
             relations = learn_regressions(normal, table, familiar)
@@ -62,7 +74,7 @@ class Baseline:
             checks.append(calibrate(relations, normal, table))
         commands = command_signals(normal)
         network = Network.learn(recordings, commands, indices(freezes.signal))
-        present = tuple(kind for kind in checks if len(kind.signal))
+        present = tuple(kind for kind in checks if kind and len(kind.signal))
         peers = Peers.learn(normal, grid)
         return cls(normal.signals, normal.rhythm, table.build(), present, network, peers, commands)
 

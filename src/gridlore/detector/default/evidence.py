@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridlore.detector.default.baseline import Baseline
+from gridlore.detector.default.checks.alignment import Aligner
 from gridlore.detector.default.checks.base import Floats, Moment
 from gridlore.detector.default.wire import Wire
 
@@ -30,6 +31,7 @@ class Evidence:
     def __init__(self, baseline: Baseline) -> None:
         self._terms, self._rhythm = baseline.terms, baseline.rhythm
         self._watchers = [kind.watch(baseline.rhythm) for kind in baseline.checks]
+        self._aligner = Aligner(baseline.rhythm) if any(kind.ticking for kind in baseline.checks) else None
         self.wire = Wire(baseline.network, baseline.rhythm)
         rates = [
             np.full(len(kind.signal), 1 / baseline.rhythm.rise if kind.lasting else np.inf)
@@ -59,9 +61,13 @@ class Evidence:
         gates = self._shut_at < time - 2 * rhythm.skew
         if len(self._commands) and np.count_nonzero(np.abs(row - self._row)[self._commands] > 0):
             self._commanded = time
+        aligned = None
+        if self._aligner:
+            aligned = self._aligner.take(time, row, previous is self._unknown, self._commanded)
         self.moment = moment = Moment(
-            time, min(elapsed, 2 * rhythm.step), self._commanded, self._alarmed, row, previous, terms, gates
-        )
+            time, min(elapsed, 2 * rhythm.step), self._commanded, self._alarmed, row, previous, terms, gates,
+            None if aligned is None else self._terms.derive(aligned, aligned),
+        )  # fmt: skip
         parts = [watch(moment) for watch in self._watchers]
         self.results = np.fmax(np.concatenate([*parts, self.wire.results(time, moment.elapsed)]), 0.0)
         # A run of switching steps leaves no consistent row to compare with, until it is over.

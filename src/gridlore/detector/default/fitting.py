@@ -10,7 +10,7 @@ from gridlore.callbacks import Progress
 from gridlore.detector.artefact import Artefact, BankRecord, under
 from gridlore.detector.default.anatomy import Anatomy
 from gridlore.detector.default.baseline import Baseline
-from gridlore.detector.default.checks.relations import Relations
+from gridlore.detector.default.checks.sums import Sums
 from gridlore.detector.default.experts import train_experts
 from gridlore.detector.default.grid import Grid
 from gridlore.detector.default.normal import Normal
@@ -56,7 +56,7 @@ def fit(
         "held_out": {"rows": len(held_out.times), "false_alarms": held_out.false_alarms(threshold)},
         "notes": _notes(baseline, normal, prototypes),
     }
-    fitted = sum(len(kind.weight if isinstance(kind, Relations) else kind.signal) for kind in baseline.checks)
+    fitted = sum(len(kind.weight if isinstance(kind, Sums) else kind.signal) for kind in baseline.checks)
     return Artefact(
         "default", normal.signals, threshold, quiet_seconds(normal.rhythm), citations,
         parameters + fitted + prototypes.vectors.size, settings,

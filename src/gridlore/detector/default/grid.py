@@ -11,7 +11,7 @@ SETTABLE = ("sgen.", "gen.", "storage.")
 _SIGNS = {"load": 1.0, "storage": 1.0, "sgen": -1.0, "gen": -1.0, "external_grid": -1.0}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class End:
     """One end of a line or transformer. ``side`` is the suffix of its signals."""
 
@@ -29,6 +29,7 @@ class Grid:
     ends: The branch ends at each bus.
     injections: The elements at each bus that draw (+1) or feed (-1) power.
     attached: The bus of every element that hangs on one.
+    switches: The switch at each branch end, where that is known.
     """
 
     def __init__(self, topology: Topology) -> None:
@@ -44,6 +45,16 @@ class Grid:
         for element, bus in topology.attached.items():
             if sign := _SIGNS.get(element.partition(".")[0]):
                 self.injections[bus][element] = sign
+        self.switches = {
+            end: switch
+            for switch, branch in topology.switched.items()
+            for end in self.branches.get(branch, ())
+            if end.bus == topology.attached.get(switch)
+        }
+
+    def opposite(self, end: End) -> End:
+        near, far = self.branches[end.branch]
+        return far if end == near else near
 
     def bus_of(self, signal: str) -> str | None:
         """Return the bus at which a signal is measured."""

@@ -36,6 +36,7 @@ class Signature:
         links: Which of those are neighbours, shape (NODES, NODES).
         place: The squared blame on each asset.
         suspects: The columns of the signals most to blame, first to last.
+        jolt: The highest ``Moment.jolt``.
     """
 
     course: NDArray[np.float32]
@@ -43,6 +44,7 @@ class Signature:
     links: NDArray[np.float32]
     place: Floats
     suspects: Indices
+    jolt: float
 
 
 class Incident:
@@ -60,7 +62,7 @@ class Incident:
         self._broken: float | None = None
         self._strains = [[0.0, 0] for _ in _PHASES]  # a sum and a count
         self._worst = np.empty(checks, dtype=object)  # the moment of each check's peak
-        self._rows, self._opened = 0, 0.0
+        self._rows, self._opened, self._jolt = 0, 0.0, 0.0
         self._snapshots: list[Floats] = []
 
     def note(self, results: Floats, moment: Moment) -> None:
@@ -77,6 +79,7 @@ class Incident:
         capped = np.minimum(excess, self._anatomy.telling)
         self._worst[capped > self._peak] = moment
         np.maximum(self._peak, capped, out=self._peak)
+        self._jolt = max(self._jolt, moment.jolt)
         if moment.strain:
             self._note_strain(moment)
         self._rows += 1
@@ -103,7 +106,7 @@ class Incident:
         links = np.zeros((NODES, NODES), dtype=np.float32)
         links[: len(first), : len(first)] = anatomy.links[assets[:, None], assets]
         place = np.bincount(anatomy.asset, guilt * guilt, len(anatomy.assets))
-        return Signature(course, nodes, links, np.asarray(place, dtype=np.float64), suspects)
+        return Signature(course, nodes, links, np.asarray(place, dtype=np.float64), suspects, self._jolt)
 
     def departures(self, suspects: Indices) -> list[Departure]:
         """Describe the first suspects, one for each asset."""

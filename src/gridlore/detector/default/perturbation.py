@@ -52,10 +52,9 @@ class Perturbation:
         self._touched: list[int] = []
         self._silenced: list[int] = []
         self._anchor = -1
-        hidden = any(effect.state == "frozen" and not effect.asset for effect in plan.effects)
         for effect in plan.of(PROCESS):
             for column in self._choose(effect):
-                self._change_process(effect, column, hidden)
+                self._change_process(effect, column)
         for effect in sorted(plan.of(REPORTS), key=lambda effect: effect.state != "falsified"):
             self._change_reports(effect)
 
@@ -96,9 +95,9 @@ class Perturbation:
         self._touched += columns.tolist()
         return columns.tolist()
 
-    def _change_process(self, effect: Effect, column: int, hidden: bool) -> None:
+    def _change_process(self, effect: Effect, column: int) -> None:
         stage = self._stage
-        if hidden and stage.grid:
+        if self._plan.hides_change and stage.grid:
             self._hide(effect, column)
         elif effect.state == "shifted":
             change = self._departure(column, effect, least=0.3)

@@ -36,6 +36,11 @@ class Plan:
     careful: bool
     sight: Sight
 
+    @property
+    def hides_change(self) -> bool:
+        """Whether some station's reports are held over a change in the process."""
+        return bool(self.of(PROCESS)) and any(not effect.asset for effect in self.of(("frozen",)))
+
     def of(self, states: tuple[str, ...]) -> list[Effect]:
         return [effect for effect in self.effects if effect.state in states]
 

@@ -22,6 +22,7 @@ from gridlore.telemetry.traffic import Traffic
 
 _EPISODES = 12  # for each plan
 _ALIKE = 0.85  # the cosine between the symptoms of attacks that share a prototype
+_TRACE = 0.4  # of the symptoms' unit vector
 _ATTEMPTS = 20  # an attack may be too faint to raise an alarm
 
 
@@ -99,7 +100,10 @@ class Rehearsal:
                 continue
             # A ramp that is squeezed into an excerpt can look like a step, which a real one would not.
             shown = symptoms(episode[1])
-            if not plan.gradual or shown[SUDDEN] <= shown[GRADUAL]:
+            like_step = plan.gradual and shown[SUDDEN] > shown[GRADUAL]
+            # A hidden change that left no trace would teach that any stale station hides one.
+            traceless = plan.hides_change and stage.grid and shown[SUDDEN] < _TRACE
+            if not like_step and not traceless:
                 found += 1
                 yield episode
 

@@ -46,29 +46,37 @@ def symptoms(signature: Signature) -> NDArray[np.floating]:
     """
     shown = signature.course[-1].tolist()
     first, later = expm1(STRAIN_SCALE * shown[-2]), expm1(STRAIN_SCALE * shown[-1])
-    frozen, silent = shown[Symptom.FROZEN], shown[Symptom.SILENT]
+    # A value that comes to rest only after others gave the alarm has merely ended its ramp.
+    frozen = min(shown[Symptom.FROZEN], 10 * signature.course.item(-2, Symptom.FROZEN))
+    silent = shown[Symptom.SILENT]
     broken = max(shown[Symptom.INCONSISTENT], shown[Symptom.CONTRADICTED])
     steadiness = (min(first, later) - 0.3) / (max(first, later) + 1e-9)  # a ramp grows, and a gust passes
-    sudden = min(max(steadiness - 0.45, 0.0) / 0.35, 1.0)
+    sudden = _ramp(steadiness, 0.45, 0.8) * _ramp(signature.jolt, 0.6, 1.2)
     if frozen > 0.3:
-        sudden *= first / (first + 5) * (1 - silent)
+        sudden = _ramp(signature.jolt, 0.9, 1.7) * (1 - silent)
     if stalled := min(2 * shown[Symptom.STALLED], 1.0):  # reports are being held, so something is hidden
         broken, sudden = max(broken, shown[Symptom.STALLED]), max(sudden, stalled)
     strayed = shown[Symptom.STRAYED]
     moved = max(shown[Symptom.INJECTED], shown[Symptom.UNCOMMANDED])
     hidden = min(2 * frozen, 1.0)  # a change that comes to light beside frozen readings was hidden by them
     vector = [
-        max(moved * (1 - hidden), shown[Symptom.UNPRECEDENTED], strayed * sudden * (1 - broken)),
+        max(
+            moved * (1 - hidden), shown[Symptom.UNPRECEDENTED], strayed * sudden * (1 - broken) * (1 - hidden)
+        ),
         shown[Symptom.UNRESPONSIVE],
         frozen * (1 - silent),
         silent,
         shown[Symptom.REPLAYED],
-        max(broken * sudden, min(2 * moved, 1.0) * hidden),
+        max(broken * sudden, min(4 * max(moved, strayed), 1.0) * hidden),
         max(broken, strayed) * (1 - sudden) * (1 - min(1.5 * frozen, 1.0)),
         shown[Symptom.UNUSUAL],
         0.3 * shown[Symptom.REDIRECTED],  # a means to many ends
     ]
     return unit(np.array(vector))
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0.0), 1.0)
 
 
 def unit(vector: NDArray[np.floating]) -> NDArray[np.floating]:

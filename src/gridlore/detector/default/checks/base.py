@@ -44,7 +44,9 @@ class Moment:
         previous: The row before, or NaN after a gap.
         terms: The row, the row before, the derived magnitudes and a 1: what relations and gates index.
         gates: Which gates are open.
+        aligned: On a tick, the terms as they stood at one common moment (see ``alignment``).
         strain: Set by the checks: how many tolerances the worst broken relation is off by.
+        jolt: Set by the checks: the largest step with which one broke, against the plant's own fastest moves.
     """
 
     time: float
@@ -55,7 +57,9 @@ class Moment:
     previous: Floats
     terms: Floats
     gates: Flags
+    aligned: Floats | None
     strain: float = 0.0
+    jolt: float = 0.0
 
 
 Watcher = Callable[[Moment], Floats]
@@ -73,6 +77,8 @@ class Checks:
 
     lasting: ClassVar[bool] = False
     """Whether a failure must last to count. Others carry their own patience."""
+    ticking: ClassVar[bool] = False
+    """Whether the checks read ``Moment.aligned``."""
 
     def watch(self, rhythm: Rhythm) -> Watcher:
         """Return a function that gives each check's result for the next row: 0 or NaN if it has no say."""
@@ -89,6 +95,14 @@ class Checks:
     def expected(self, check: int, signal: int, moment: Moment) -> float:
         """Return the value of a signal that would satisfy a check, or NaN if none follows from it."""
         return np.nan
+
+
+def overdue(share: Floats) -> Floats:
+    """Return the result for the share of a deadline that has passed.
+
+    It is steep around 1. So near misses do not raise the threshold, and a raised threshold costs little time.
+    """
+    return np.maximum(share / 2, 5 * share - 4)
 
 
 def indices(values: Any) -> Indices:

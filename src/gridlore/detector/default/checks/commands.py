@@ -88,3 +88,15 @@ def command_signals(normal: Normal) -> Indices:
             or tag.attribute.startswith(("target_", "explicit_", "tap_"))
         ]
     )
+
+
+def settling(rhythm: Rhythm) -> float:
+    """Return for how many seconds after a command the readings may mix the old state with the new."""
+    return 2 * rhythm.skew + rhythm.period
+
+
+def since_command(normal: Normal) -> Floats:
+    """Return for each row how many seconds have passed since the last command or gap."""
+    changes = np.abs(np.diff(normal.values[:, command_signals(normal)], axis=0, prepend=np.nan))
+    disturbed = (changes > 0).any(axis=1) | ~normal.unbroken
+    return normal.times - np.maximum.accumulate(np.where(disturbed, normal.times, -np.inf))

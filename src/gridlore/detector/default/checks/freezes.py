@@ -14,6 +14,7 @@ from gridlore.detector.default.checks.base import (
     Watcher,
     indices,
     longest_run,
+    overdue,
 )
 from gridlore.detector.default.normal import PRECISION, Normal, Rhythm
 
@@ -43,7 +44,8 @@ class Freezes(Checks):
             active = np.abs(values) > idle
             rest = rhythm.step * (1 + longest_run((read[1:] == read[:-1]) & active[1:]))
             if rest <= _LONGEST_REST * rhythm.period and active.mean() > 0.2:
-                found.append((column, _MARGIN * max(rest, rhythm.period), idle))
+                rounding = rhythm.step if rhythm.skew else 0.0  # a report waits for the next row
+                found.append((column, _MARGIN * max(rest - rounding, rhythm.period), idle))
         signal, patience, idles = np.array(found, dtype=np.float64).reshape(-1, 3).T.copy()
         return cls(indices(signal), patience, idles)
 
@@ -54,7 +56,7 @@ class Freezes(Checks):
             values = moment.row[self.signal]
             resting = (values == moment.previous[self.signal]) & (np.abs(values) > self.idle)
             age[:] = (age + moment.elapsed) * resting
-            return age / self.patience
+            return overdue(age / self.patience) if rhythm.skew else age / self.patience
 
         return results
 

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridlore.detector.default.checks.base import Checks, Floats, Indices, Moment, Symptom, Watcher, indices
-from gridlore.detector.default.checks.commands import command_signals
+from gridlore.detector.default.checks.commands import since_command
 from gridlore.detector.default.checks.terms import Condition, TermTable
 from gridlore.detector.default.grid import SETTABLE, Grid
 from gridlore.detector.default.normal import Normal, Rhythm
 
-_MARGIN = 2.0  # times the largest normal step
+_MARGIN = 1.8  # times the largest normal step
+_WATCHED = 2.5  # the same, for a generator that its fleet checks more closely
 _LEAST_STEP = 0.05  # of the output
 _STRAIN = 10.0  # a step's tolerance is wide, because it has to cover the weather
 _EXCUSED = 4  # report periods after a command, in which a step may be its effect
@@ -32,13 +33,10 @@ class Jumps(Checks):
     share_of_level: Floats
 
     @classmethod
-    def learn(cls, normal: Normal, grid: Grid | None, table: TermTable) -> "Jumps":
-        commands = command_signals(normal)
-        commanded = (np.abs(np.diff(normal.values[:, commands], axis=0, prepend=np.nan)) > 0).any(axis=1)
-        latest = np.maximum.accumulate(np.where(commanded | ~normal.unbroken, normal.times, -np.inf))
-        undisturbed = (normal.times - latest > _EXCUSED * normal.rhythm.period)[1:]
+    def learn(cls, normal: Normal, grid: Grid, table: TermTable, fleets: Checks | None) -> "Jumps":
+        undisturbed = (since_command(normal) > _EXCUSED * normal.rhythm.period)[1:]
         found = []
-        for element, bus in grid.attached.items() if grid else ():
+        for element, bus in grid.attached.items():
             column, voltage = (
                 normal.column.get(name) for name in (f"{element}:active_power", f"{bus}:voltage")
             )
@@ -48,9 +46,10 @@ class Jumps(Checks):
             if not (peak := np.fmax.reduce(np.abs(output), initial=0)):
                 continue
             steps = np.where(undisturbed, np.abs(np.diff(output)), 0)
-            shares = steps / _level(output[1:], output[:-1], peak)
+            shares = np.where(undisturbed, np.abs(np.diff(_logarithm(output, peak))), 0)
             largest = [np.fmax.reduce(steps / peak, initial=0), np.fmax.reduce(shares, initial=0)]
-            margin = _MARGIN * normal.caution(int((np.abs(output) > _LEAST_STEP * peak).sum()))
+            margin = _WATCHED if fleets and column in fleets.signal else _MARGIN
+            margin *= normal.caution(int((np.abs(output) > _LEAST_STEP * peak).sum()))
             connected = normal.column.get(f"{element}:is_connected", voltage)
             gate = table.gate(Condition(term, low=0.5) for term in (voltage, connected))
             found.append((column, gate, peak, *(max(margin * step, _LEAST_STEP) for step in largest)))
@@ -65,11 +64,10 @@ class Jumps(Checks):
         def results(moment: Moment) -> Floats:
             nonlocal stepped
             output, before = moment.row[self.signal], moment.previous[self.signal]
-            level = _level(output, before, self.peak)
-            tolerance = np.minimum(
-                self.share_of_peak * np.maximum(self.peak, level), self.share_of_level * level
-            )
-            steps = (output - before) / tolerance
+            steps = output - before
+            of_peak = np.abs(steps) / np.maximum(self.peak, np.maximum(np.abs(output), np.abs(before)))
+            of_level = np.abs(_logarithm(output, self.peak) - _logarithm(before, self.peak))
+            steps = np.sign(steps) * np.maximum(of_peak / self.share_of_peak, of_level / self.share_of_level)
             if moment.time - stepped > _SHOWN * rhythm.period and not np.count_nonzero(np.abs(steps) > 1):
                 return calm
             undone = steps * size < -0.4 * size**2
@@ -80,6 +78,7 @@ class Jumps(Checks):
             size[:] *= moment.gates[self.gate] & ~undone & (age < _SHOWN * rhythm.period)
             found = np.abs(size) * (age >= rhythm.skew)
             moment.strain = max(moment.strain, _STRAIN * found.max())
+            moment.jolt = max(moment.jolt, _MARGIN * found.max())
             return found
 
         return results
@@ -88,5 +87,6 @@ class Jumps(Checks):
         return np.full(len(self.signal), Symptom.STRAYED)
 
 
-def _level(output: Floats, before: Floats, peak: Any) -> Floats:
-    return np.maximum(np.abs(output), np.abs(before)) + _LEAST_STEP * peak
+def _logarithm(output: Floats, peak: Any) -> Floats:
+    """Return a logarithm that turns linear near zero, so that it also serves a storage's two signs."""
+    return np.arcsinh(output / (_LEAST_STEP * peak))

@@ -8,38 +8,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from gridlore.detector.default.checks.base import Flags, Floats, Symptom
-from gridlore.detector.default.checks.relations import Product, Relation
+from gridlore.detector.default.checks.base import Symptom
+from gridlore.detector.default.checks.flows import Flows
+from gridlore.detector.default.checks.sums import Product, Relation
 from gridlore.detector.default.checks.terms import ONE, Condition, Gate, TermTable
-from gridlore.detector.default.grid import POWERS, End, Grid
+from gridlore.detector.default.grid import POWERS, SETTABLE, End, Grid
 from gridlore.detector.default.normal import Normal
 
 _METERING = 5e-4  # of each flow: noise grows with a flow, and switching can make a flow many times larger
 _UNKNOWN_LOSSES = 0.04  # of the flow at each end of a line that hardly carried any in the normal data
 _FITTED = 0.4  # of a fitted loss or voltage drop, which also moves with the voltage
 _CURRENT = 0.04  # of an apparent power
-_POWER_FACTOR = 0.15  # of a load's usual reactive power
+_POWER_FACTOR = 0.2  # of a load's usual reactive power
+_SEASONS = 2.2  # times the most that unreported elements were seen to draw or feed
+_UNSEEN = 0.3  # of an ordinary line's flow, for those that were idle throughout
+_GUSTY = 0.03  # of a generator's output, which moves that much between its report and its bus's
 _STEADY = 0.01  # of a set point
 _VOLTAGE_FLOOR = 5e-4  # per unit
-_CARRYING = 0.05  # of an end's usual apparent power, above which it is surely connected
-_MISFIT = 0.05  # a law whose usual miss is a larger share of its terms does not hold in this data
+_ANY_DROP = 0.08  # per unit
 
 
 class Laws:
     """Writes the laws of one grid."""
 
-    def __init__(self, grid: Grid, normal: Normal, table: TermTable) -> None:
-        self._grid, self._normal, self._table = grid, normal, table
-        self._column = normal.column
-        self._sampled = normal.values[normal.sample]
-        flows = [self._flow(end) for ends in grid.ends.values() for end in ends]
-        # A line that is open in the normal data carries next to nothing, so its own size is no yardstick.
-        self._usual_flow = float(np.median([flow for flow in flows if flow] or [1e5]))
+    def __init__(self, grid: Grid, normal: Normal, table: TermTable, flows: Flows) -> None:
+        self._grid, self._normal, self._table, self._flows = grid, normal, table, flows
+        self._column, self._sampled = normal.column, flows.sampled
 
     def write(self) -> list[Relation]:
         laws = [law for bus in self._grid.ends for law in self._at_bus(bus)]
         laws += [law for ends in self._grid.branches.values() for law in self._along_branch(*ends)]
         balanced = {signal for law in laws if law for signal in law.blame}
+        laws += [self._remainder(bus, power) for bus in self._grid.ends for power in POWERS]
         laws += [self._power_factor(load, bus, balanced) for load, bus in self._grid.attached.items()]
         return [law for law in laws if law]
 
@@ -74,8 +74,24 @@ class Laws:
     ) -> Relation | None:
         if not weights or not weights.keys() <= self._column.keys():
             return None
-        products = [Product(weight, self._column[signal], slack=slack) for signal, weight in weights.items()]
-        return self._checked(products, symptom, _METERING * self._usual_flow)
+        products = [
+            Product(weight, self._column[signal], slack=_GUSTY if signal.startswith(SETTABLE) else slack)
+            for signal, weight in weights.items()
+        ]
+        return self._checked(products, symptom, _METERING * self._flows.usual)
+
+    def _remainder(self, bus: str, power: str) -> Relation | None:
+        """What the unreported elements of a bus draw or feed is unknown, but keeps within bounds."""
+        weights = {
+            f"{name}:{power}": sign for name, sign in ({bus: -1.0} | self._grid.injections[bus]).items()
+        }
+        products = [Product(weight, self._column[s]) for s, weight in weights.items() if s in self._column]
+        if f"{bus}:{power}" not in self._column or not 1 < len(products) < len(weights):
+            return None
+        blame = {product.first: 1.0 for product in products}
+        remainder = self._sampled[:, list(blame)] @ [product.weight for product in products]
+        floor = max(_SEASONS * np.fmax.reduce(np.abs(remainder), initial=0), _UNSEEN * self._flows.usual)
+        return Relation(products, Symptom.INCONSISTENT, floor, blame)
 
     def _set_point(self, element: str, bus: str) -> Relation | None:
         """Some generators give just what they are set to, while connected to a live bus and run as usual."""
@@ -86,10 +102,9 @@ class Laws:
         output, target, connected, voltage = columns
         seen = Condition(target, 0, float(self._normal.extremes[1][target]))
         gate: Gate = Condition(connected, 1, 1), Condition(voltage, low=0.5), seen
-        for name in ("explicit_control", "target_active_power_percentage"):
-            if (mode := self._column.get(f"{element}:{name}")) is not None:
-                usual = float(np.nanmedian(self._sampled[:, mode]))
-                gate += (Condition(mode, usual, usual),)
+        if (percentage := self._column.get(f"{element}:target_active_power_percentage")) is not None:
+            usual = float(np.nanmedian(self._sampled[:, percentage]))
+            gate += (Condition(percentage, usual, usual),)
         rows = np.all(
             [(self._sampled[:, c] >= low) & (self._sampled[:, c] <= high) for c, low, high in gate], axis=0
         )
@@ -113,48 +128,49 @@ class Laws:
             return None
         slope, offset = np.polyfit(drawn[:, 0], drawn[:, 1], 1)
         products = [Product(1.0, reactive), Product(-slope, active), Product(-offset, ONE)]
-        seen = Condition(active, float(drawn[:, 0].min()), float(drawn[:, 0].max()))
+        # A load that is all but off has another power factor.
+        seen = Condition(active, 0.2 * float(drawn[:, 0].min()), 1.5 * float(drawn[:, 0].max()))
         gate = Condition(connected, 1, 1), Condition(voltage, low=0.5), seen
-        floor = _POWER_FACTOR * self._normal.size[reactive] + _METERING * self._usual_flow
+        floor = _POWER_FACTOR * self._normal.size[reactive] + _METERING * self._flows.usual
         return Relation(products, Symptom.INCONSISTENT, floor, {reactive: 1.0, active: 0.7}, gate)
 
     def _same_voltage(self, end: End) -> Relation | None:
         """A branch end has its bus's voltage, unless a switch between them is open."""
         own, bus = self._column.get(end.signal("voltage")), self._column.get(f"{end.bus}:voltage")
-        if own is None or bus is None or not self._flow(end):
+        if own is None or bus is None or not self._flows.size(end):
             return None
         law = self._checked([Product(1.0, own), Product(-1.0, bus)], Symptom.INCONSISTENT, _VOLTAGE_FLOOR)
-        return law and replace(law, gate=self._carrying(end), pool="voltage")
+        return law and replace(law, gate=self._flows.carrying(end), pool="voltage")
 
     def _apparent_power(self, end: End) -> Relation | None:
         """Current times voltage is in proportion to the hypotenuse of the two powers."""
         current, voltage = self._column.get(end.signal("current")), self._column.get(end.signal("voltage"))
-        if current is None or voltage is None or not self._flow(end):
+        if current is None or voltage is None or not self._flows.size(end):
             return None
-        rows = self._carried(end) & (self._sampled[:, current] * self._sampled[:, voltage] > 0)
+        rows = self._flows.carried(end) & (self._sampled[:, current] * self._sampled[:, voltage] > 0)
         if rows.mean() < 0.5:
             return None
         scale = np.median(
-            self._apparent(end)[rows] / (self._sampled[rows, current] * self._sampled[rows, voltage])
+            self._flows.apparent(end)[rows] / (self._sampled[rows, current] * self._sampled[rows, voltage])
         )
-        active, reactive = self._powers(end)
+        active, reactive = self._flows.powers(end)
         apparent = Product(-1.0, self._table.apparent(active, reactive), slack=_CURRENT)
         blame = {current: 1.0, active: 0.5, reactive: 0.5, voltage: 0.3}
-        floor = _CURRENT * max(self._flow(end), self._usual_flow)
+        floor = _CURRENT * max(self._flows.size(end), self._flows.usual)
         products = [Product(float(scale), current, voltage), apparent]
-        return Relation(products, Symptom.INCONSISTENT, floor, blame, self._carrying(end))
+        return Relation(products, Symptom.INCONSISTENT, floor, blame, self._flows.carrying(end))
 
     def _line_losses(self, near: End, far: End) -> Relation | None:
         """What enters a line leaves it, less a loss that grows with the square of the flow."""
         flows = {end.signal("active_power"): 1.0 for end in (near, far)}
         law = self._balance(flows, Symptom.CONTRADICTED, _UNKNOWN_LOSSES)
-        if not law or not self._flow(near):
+        if not law or not self._flows.size(near):
             return law
         lost = self._sampled[:, [self._column[signal] for signal in flows]].sum(axis=1, dtype=np.float64)
-        squared, rows = self._apparent(near) ** 2, self._carried(near) & np.isfinite(lost)
+        squared, rows = self._flows.apparent(near) ** 2, self._flows.carried(near) & np.isfinite(lost)
         if rows.mean() < 0.5:
-            return replace(law, floor=0.01 * self._usual_flow, pool="losses")
-        apparent = self._table.apparent(*self._powers(near))
+            return replace(law, floor=0.01 * self._flows.usual, pool="losses")
+        apparent = self._table.apparent(*self._flows.powers(near))
         resistance = max(float(np.median(lost[rows] / squared[rows])), 0.0)
         # The loss is small beside the noise, so a share of the flow covers the error of its fit.
         products = [product._replace(slack=10 * _METERING) for product in law.products]
@@ -164,24 +180,24 @@ class Laws:
     def _voltage_drop(self, near: End, far: End) -> Relation | None:
         """Along a line, the voltage falls by R P + X Q. It applies up to a little over the flows seen."""
         first, second = (self._column.get(f"{end.bus}:voltage") for end in (near, far))
-        if first is None or second is None or not (self._flow(near) and self._flow(far)):
+        if first is None or second is None or not (self._flows.size(near) and self._flows.size(far)):
             return None
         drop = self._sampled[:, first].astype(np.float64) - self._sampled[:, second]
-        rows = np.isfinite(drop) & self._carried(near) & self._carried(far)
+        rows = np.isfinite(drop) & self._flows.carried(near) & self._flows.carried(far)
         if rows.mean() < 0.5:
-            return None
+            return self._unknown_drop(first, second, near, far)
         from scipy.optimize import nnls
 
-        powers = self._powers(near)
+        powers = self._flows.powers(near)
         impedance = nnls(self._sampled[rows][:, powers].astype(np.float64), drop[rows])[0]
         products = [Product(1.0, first), Product(-1.0, second)]
         products += [
             Product(-part, power, slack=_FITTED) for part, power in zip(impedance, powers, strict=True)
         ]
-        most = 1.5 * float(self._apparent(near)[rows].max())
+        most = 1.5 * float(self._flows.apparent(near)[rows].max())
         gate = (
-            *self._carrying(near),
-            *self._carrying(far),
+            *self._flows.carrying(near),
+            *self._flows.carrying(far),
             Condition(self._table.apparent(*powers), high=most),
         )
         # R and X are told apart only roughly, which shows when a flow changes direction.
@@ -189,31 +205,14 @@ class Laws:
         blame = {first: 1.0, second: 1.0, powers[0]: 0.3, powers[1]: 0.3}
         return Relation(products, Symptom.CONTRADICTED, floor, blame, gate)
 
+    def _unknown_drop(self, first: int, second: int, near: End, far: End) -> Relation:
+        """A line that stood open in the normal data has an unknown impedance, but none loses very much."""
+        gate = (*self._flows.carrying(near), *self._flows.carrying(far))
+        products = [Product(1.0, first), Product(-1.0, second)]
+        return Relation(products, Symptom.CONTRADICTED, _ANY_DROP, {first: 1.0, second: 1.0}, gate)
+
     def _checked(self, products: list[Product], symptom: Symptom, floor: float) -> Relation | None:
         """Return a linear law, unless the normal data shows that it lacks a term or has the wrong sign."""
-        readings = np.nan_to_num(self._sampled[:, [product.first for product in products]])
-        values = readings * [product.weight for product in products]
-        if np.median(np.abs(values.sum(axis=1)) - _MISFIT * np.abs(values).sum(axis=1)) > floor:
+        if not self._flows.holds(products, floor):
             return None
         return Relation(products, symptom, floor, {product.first: 1.0 for product in products})
-
-    def _powers(self, end: End) -> list[int]:
-        return [self._column[end.signal(power)] for power in POWERS]
-
-    def _apparent(self, end: End) -> Floats:
-        return np.hypot(*self._sampled[:, self._powers(end)].T.astype(np.float64))
-
-    def _flow(self, end: End) -> float:
-        """Return an end's usual apparent power, or 0 if it is not reported."""
-        if not all(end.signal(power) in self._column for power in POWERS):
-            return 0.0
-        return float(np.hypot(*self._normal.size[self._powers(end)])) + 1e-9
-
-    def _least_flow(self, end: End) -> float:
-        return _CARRYING * max(self._flow(end), self._usual_flow)
-
-    def _carried(self, end: End) -> Flags:
-        return self._apparent(end) > self._least_flow(end)
-
-    def _carrying(self, end: End) -> Gate:
-        return (Condition(self._table.apparent(*self._powers(end)), low=self._least_flow(end)),)

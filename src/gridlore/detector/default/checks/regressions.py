@@ -11,7 +11,8 @@ from itertools import combinations, islice, product
 import numpy as np
 
 from gridlore.detector.default.checks.base import Flags, Floats, Indices, Symptom, indices
-from gridlore.detector.default.checks.relations import Product, Relation, Relations
+from gridlore.detector.default.checks.relations import Relations
+from gridlore.detector.default.checks.sums import Product, Relation
 from gridlore.detector.default.checks.terms import ONE, Condition, Gate, TermTable
 from gridlore.detector.default.checks.tolerances import covering, survey
 from gridlore.detector.default.normal import PRECISION, Normal
@@ -141,7 +142,7 @@ def _excuse_rare_states(relations: list[Relation], normal: Normal, table: TermTa
 
     A standby pump runs too seldom for its curve to be learned, and that is no reason for an alarm.
     """
-    packed, signals = Relations.pack(relations, table), len(normal.signals)
+    packed, signals = Relations.uncalibrated(relations, table), len(normal.signals)
     misses = survey(packed, normal, table).miss
     sampled = normal.values[normal.sample]
     for status, usual, inside in _rare_states(normal):

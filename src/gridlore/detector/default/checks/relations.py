@@ -10,126 +10,64 @@ Each relation is also averaged over a few reports. Skew and noise cancel there, 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridlore.detector.default.checks.base import (
-    Checks,
-    Floats,
-    Indices,
-    Moment,
-    Symptom,
-    Watcher,
-    indices,
-    starts,
-)
-from gridlore.detector.default.checks.terms import ONE, Gate, TermTable
+from gridlore.detector.default.checks.base import Flags, Floats, Moment, Symptom, Watcher
+from gridlore.detector.default.checks.sums import Relation, Sums
+from gridlore.detector.default.checks.terms import TermTable
 from gridlore.detector.default.normal import Rhythm
 
 _MEMORY = 5  # the time constant of the average, in report periods
 _CLIP = 2.0  # tolerances; so one wild row cannot fill the average
+_STEP_WITHIN = 2.5  # report periods
+_GUSTS = 4.0  # the fastest moves, in mean ones
 
-
-class Product(NamedTuple):
-    """A weight times one or two terms. The tolerance is at least the share ``slack`` of its size."""
-
-    weight: float
-    first: int
-    second: int = ONE
-    slack: float = 0.0
+_Entry = tuple[float, Floats, Floats]  # a time, and two arrays as they stood then
 
 
 @dataclass(frozen=True)
-class Relation:
-    """Products that add up to zero. The first is that of the signal which the relation is about.
-
-    Attributes:
-        floor: The least tolerance, in the unit of the sum.
-        blame: Each involved signal's share of the blame.
-        pool: Names the relations of the same form, whose tolerances stand in where this one seldom applies.
+class Relations(Sums):
+    """Attributes:
+    tolerance, bias: Of each sum, and of its average.
+    leap: How far its products move within a reporting skew, at the plant's fastest.
     """
 
-    products: Sequence[Product]
-    symptom: Symptom
-    floor: float
-    blame: dict[int, float]
-    gate: Gate = ()
-    pool: str = ""
-
-
-@dataclass(frozen=True)
-class Relations(Checks):
-    """Relations as flat arrays. ``start`` says where each one's products begin."""
-
-    weight: Floats
-    first: Indices
-    second: Indices
-    slack: Floats
-    start: Indices
-    gate: Indices
     tolerance: Floats
-    bias: Floats  # the tolerance of the average
-    symptom: Indices
-    blamed: Indices  # shape (2, members): a relation, and a signal in it
-    share: Floats
+    bias: Floats
+    leap: Floats
 
     lasting: ClassVar[bool] = True
 
     @classmethod
-    def pack(cls, relations: Sequence[Relation], table: TermTable) -> "Relations":
+    def uncalibrated(cls, relations: Sequence[Relation], table: TermTable) -> "Relations":
         """Return some relations, at least one, with their floors as tolerances."""
-        weight, first, second, slack = np.array(
-            [p for relation in relations for p in relation.products]
-        ).T.copy()
-        members = [(row, signal) for row, relation in enumerate(relations) for signal in relation.blame]
         floors = np.array([relation.floor for relation in relations])
-        return cls(
-            signal=indices([relation.products[0].first for relation in relations]),
-            weight=weight,
-            first=indices(first),
-            second=indices(second),
-            slack=slack,
-            start=starts([relation.products for relation in relations]),
-            gate=indices([table.gate(relation.gate) for relation in relations]),
-            tolerance=floors,
-            bias=floors,
-            symptom=indices([relation.symptom for relation in relations]),
-            blamed=indices(members).T.copy(),
-            share=np.array([relations[row].blame[signal] for row, signal in members]),
-        )
-
-    def products(self, terms: Floats) -> Floats:
-        return self.weight * terms.take(self.first, axis=-1) * terms.take(self.second, axis=-1)
-
-    def sums(self, products: Floats) -> Floats:
-        return np.add.reduceat(products, self.start, axis=-1)
+        return cls(**vars(Sums.pack(relations, table)), tolerance=floors, bias=floors, leap=floors)
 
     def watch(self, rhythm: Rhythm) -> Watcher:
-        recent: deque[tuple[float, Floats, Floats]] = deque()
+        recent: deque[_Entry] = deque()
         average, restlessness = Average(self, rhythm), np.zeros(len(self.signal))
+        onset = _Onset(self, rhythm)
         # Across a branch, the same flow is read twice at different moments, and a gust skews it for longer.
         wariness = np.where(self.symptom == Symptom.CONTRADICTED, 0.5, 0.3)
 
         def results(moment: Moment) -> Floats:
+            nonlocal restlessness
             now = self.products(moment.terms)
             total = self.sums(now)
-            recent.append((moment.time, now, total))
-            while len(recent) > 1 and recent[1][0] <= moment.time - rhythm.skew:
-                recent.popleft()
+            _, earlier, then = _remember(recent, (moment.time, now, total), rhythm.skew)
             applies = moment.gates[self.gate] & (total == total)
-            miss, movement = self.least_miss(now, total, *recent[0][1:])
+            miss, movement = self.least_miss(now, total, earlier, then)
             bias = average.update(np.where(applies, total, 0.0), moment.elapsed)
             # Switching can route a large or gusty flow over a line whose tolerance was set on a calm one.
-            restlessness[:] += average.share * (np.fmax(movement, 0.0) - restlessness)
+            restlessness = restlessness + average.share * (np.fmax(movement, 0.0) - restlessness)
             slack = self.sums(self.slack * np.abs(now))
             allowed = np.maximum(self.tolerance, slack + restlessness)
             allowed_bias = np.maximum(self.bias, slack + wariness * restlessness)
             found = np.fmax(miss / allowed, bias / allowed_bias) * applies
-            if np.count_nonzero(broken := found > 1):
-                moment.strain = max(moment.strain, (np.abs(total) / self.tolerance)[broken].max())
+            onset.note(moment, total, then, restlessness, applies, found > 1)
             return found
 
         return results
@@ -142,27 +80,41 @@ class Relations(Checks):
         movement = self.sums(np.abs(now - earlier))
         return (np.abs(total + then) - movement) / 2, movement
 
-    def symptoms(self) -> NDArray[Any]:
-        return self.symptom
 
-    def members(self) -> tuple[Indices, Indices, Floats]:
-        return self.blamed[0], self.blamed[1], self.share
+class _Onset:
+    """Tells a moment how hard, and how abruptly, the relations have broken."""
 
-    def expected(self, check: int, signal: int, moment: Moment) -> float:
-        """Take one Newton step, which is exact unless the signal is squared."""
-        total = slope = 0.0
-        term = moment.terms.item
-        for weight, first, second in self._listed[check]:
-            total += weight * term(first) * term(second)
-            if signal in (first, second):
-                slope += weight * (term(second) * (first == signal) + term(first) * (second == signal))
-        return term(signal) - total / slope if slope else np.nan
+    def __init__(self, relations: Relations, rhythm: Rhythm) -> None:
+        self._relations, self._span = relations, _STEP_WITHIN * rhythm.period
+        self._past: deque[_Entry] = deque()
+        self._leader, self._hardest = 0, 0.0  # the relation that took the largest step in this alarm
 
-    @cached_property
-    def _listed(self) -> list[list[tuple[float, int, int]]]:
-        products = list(zip(self.weight.tolist(), self.first.tolist(), self.second.tolist(), strict=True))
-        ends = [*self.start[1:], len(products)]
-        return [products[start:end] for start, end in zip(self.start, ends, strict=True)]
+    def note(
+        self, moment: Moment, total: Floats, then: Floats, restlessness: Floats, applies: Flags, broken: Flags
+    ) -> None:
+        """``then`` is each sum a reporting skew ago. A step counts once it has lasted that long."""
+        _, before, unrest = _remember(self._past, (moment.time, total, restlessness), self._span)
+        if not (np.count_nonzero(broken) or moment.alarmed):
+            self._hardest = 0.0
+            return
+        size = np.abs(total)
+        grown = np.minimum(size, np.abs(then)) - np.abs(before)
+        jolts = np.fmax(grown / np.maximum(self._relations.leap, _GUSTS * unrest), 0) * applies
+        if jolts[largest := jolts.argmax()] > 1.5 * self._hardest:
+            self._leader, self._hardest = int(largest), jolts.item(largest)
+        moment.jolt = max(moment.jolt, jolts.item(largest))
+        # Held readings break other relations by degrees, which must not make a step look like a ramp.
+        strains = np.where(broken, size / self._relations.tolerance, 0)
+        stepped = self._hardest > 1 and broken[self._leader]
+        moment.strain = max(moment.strain, strains.item(self._leader if stepped else strains.argmax()))
+
+
+def _remember(past: deque[_Entry], entry: _Entry, seconds: float) -> _Entry:
+    """Add an entry, and return the latest that is at least so much older, or else the oldest."""
+    past.append(entry)
+    while len(past) > 1 and past[1][0] <= entry[0] - seconds:
+        past.popleft()
+    return past[0]
 
 
 class Average:

@@ -4,6 +4,7 @@ A forger who holds a value may add a meter's noise to it. That is far less than 
 """
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,10 @@ from gridlore.detector.default.checks.base import (
     Watcher,
     indices,
     longest_run,
+    overdue,
 )
 from gridlore.detector.default.checks.terms import ONE, Condition, TermTable
-from gridlore.detector.default.grid import Grid
+from gridlore.detector.default.grid import POWERS, Grid
 from gridlore.detector.default.normal import Normal, Rhythm
 
 _FLICKER = 5e-4  # of the value
@@ -31,29 +33,39 @@ _FLAT_OUT = 0.95  # of its set point, above which a generator may well be steady
 
 @dataclass(frozen=True)
 class Stalls(Checks):
-    """``patience`` counts reports. ``target`` is the column of a generator's set point, or -1."""
+    """Attributes:
+    patience: In reports.
+    target: The column of a generator's set point, or -1.
+    partner: The signal's own column, or that of a reactive power which must only flicker too. That is
+        rarer by chance, so it is known sooner.
+    """
 
     patience: Floats
     gate: Indices
     target: Indices
+    partner: Indices
 
     @classmethod
-    def learn(cls, normal: Normal, grid: Grid | None, table: TermTable) -> "Stalls":
+    def learn(cls, normal: Normal, grid: Grid, table: TermTable) -> "Stalls":
         found = []
-        for element in grid.attached if grid else ():
-            if (column := normal.column.get(f"{element}:active_power")) is None:
+        for element, other in product(grid.attached, POWERS):
+            column, partner = (normal.column.get(f"{element}:{power}") for power in ("active_power", other))
+            if column is None or partner is None or not normal.varying[partner]:
                 continue
-            output = normal.values[:, column]
-            steps = np.abs(np.diff(output))
-            flickers = (steps <= _FLICKER * np.abs(output[1:]))[steps > 0]
+            powers = normal.values[:, [column, partner]].T
+            steps = np.abs(np.diff(powers))
+            flickers = np.logical_and(*(steps <= _FLICKER * np.abs(powers[:, 1:])))[steps[0] > 0]
             if len(flickers) < 100 or (share := (flickers.sum() + 3) / len(flickers)) > _MOST_FLICKERS:
                 continue
             patience = max(np.log(_CHANCE) / np.log(share), 2.0 * longest_run(flickers))
             mode = normal.column.get(f"{element}:explicit_control")
             gate = table.gate([] if mode is None else [Condition(mode, 0, 0)])
-            found.append((column, patience, gate, normal.column.get(f"{element}:target_active_power", ONE)))
-        signals, patiences, gates, targets = np.array(found, dtype=np.float64).reshape(-1, 4).T.copy()
-        return cls(indices(signals), patiences, indices(gates), indices(targets))
+            target = normal.column.get(f"{element}:target_active_power", ONE)
+            found.append((column, patience, gate, target, partner))
+        signals, patiences, gates, targets, partners = (
+            np.array(found, dtype=np.float64).reshape(-1, 5).T.copy()
+        )
+        return cls(indices(signals), patiences, indices(gates), indices(targets), indices(partners))
 
     def watch(self, rhythm: Rhythm) -> Watcher:
         run, ceiling = np.zeros(len(self.signal)), np.where(self.target == ONE, np.inf, _FLAT_OUT)
@@ -62,8 +74,10 @@ class Stalls(Checks):
             output = moment.row[self.signal]
             steps, size = np.abs(output - moment.previous[self.signal]), np.abs(output)
             free = moment.gates[self.gate] & (size < ceiling * np.abs(moment.terms[self.target]))
+            other = moment.row[self.partner]
+            free &= np.abs(other - moment.previous[self.partner]) <= _FLICKER * np.abs(other)
             run[:] = (run + (steps > 0)) * (free & (steps <= _FLICKER * size))
-            return run / self.patience
+            return overdue(run / self.patience)
 
         return results
 

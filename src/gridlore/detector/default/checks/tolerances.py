@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridlore.detector.default.checks.base import Floats
-from gridlore.detector.default.checks.relations import Average, Relation, Relations
+from gridlore.detector.default.checks.commands import settling, since_command
+from gridlore.detector.default.checks.relations import Average, Relations
+from gridlore.detector.default.checks.sums import Relation
 from gridlore.detector.default.checks.terms import TermTable
 from gridlore.detector.default.normal import Normal
 
 _MARGIN = 2.0  # a tolerance is this many times the 99.9th percentile of normal operation
+_LEAST_LEAP = 0.3  # of the tolerance
 _CHUNK_VALUES = 1_000_000
 
 
@@ -21,6 +24,7 @@ class Survey(NamedTuple):
 
     miss: NDArray[np.float32]
     total: NDArray[np.float32]
+    movement: NDArray[np.float32]
 
 
 def survey(relations: Relations, normal: Normal, table: TermTable) -> Survey:
@@ -29,15 +33,15 @@ def survey(relations: Relations, normal: Normal, table: TermTable) -> Survey:
     for rows in np.array_split(normal.sample, chunks):
         now, earlier = (relations.products(terms.of_rows(normal, at)) for at in (rows, normal.earlier[rows]))
         total = relations.sums(now)
-        miss, _ = relations.least_miss(now, total, earlier, relations.sums(earlier))
+        miss, movement = relations.least_miss(now, total, earlier, relations.sums(earlier))
         applies = terms.settled_gates(normal, rows)[:, relations.gate]
-        parts.append(np.where(applies, [miss, total], np.nan).astype(np.float32))
+        parts.append(np.where(applies, [miss, total, movement], np.nan).astype(np.float32))
     return Survey(*np.concatenate(parts, axis=1))
 
 
 def calibrate(written: Sequence[Relation], normal: Normal, table: TermTable) -> Relations:
     """Return the relations, with tolerances that cover normal operation and are no less than their floors."""
-    relations = Relations.pack(written, table)
+    relations = Relations.uncalibrated(written, table)
     seen = survey(relations, normal, table)
     caution = normal.caution()
     pools = np.array([relation.pool for relation in written])
@@ -49,7 +53,10 @@ def calibrate(written: Sequence[Relation], normal: Normal, table: TermTable) -> 
     rows = zip(np.nan_to_num(seen.total), elapsed, strict=True)
     biases = np.array([average.update(*row) for row in rows], dtype=np.float32)
     biases[np.isnan(seen.total)] = np.nan
-    return replace(relations, bias=np.maximum(relations.bias, caution * _pooled(biases, pools)))
+    bias = np.maximum(relations.bias, caution * _pooled(biases, pools))
+    settled = since_command(normal)[normal.sample] >= settling(normal.rhythm)
+    leap = covering(np.where(settled[:, None], seen.movement, np.nan)) / _MARGIN
+    return replace(relations, bias=bias, leap=np.maximum(leap, _LEAST_LEAP * relations.tolerance))
 
 
 def covering(misses: NDArray[Any]) -> Floats:
