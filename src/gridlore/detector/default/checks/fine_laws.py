@@ -15,7 +15,7 @@ from gridlore.detector.default.normal import Normal
 
 _METERING = 2e-4  # of each power: how far two meters may differ for good
 _VOLTAGE_FLOOR = 5e-5  # per unit
-_EXACT, _LUMPED = 0.015, 0.08  # of an impedance: along a line, and past unreported buses
+_EXACT, _LUMPED = 0.022, 0.08  # of an impedance: along a line, and past unreported buses
 _REACH_EXACT, _REACH_LUMPED = 1.0, 0.15  # how far past the range of flows seen each applies, in that range
 _MOST_MISFIT = 1.2e-3  # per unit
 _MOST_NEIGHBOURS = 3  # beyond one branch end

@@ -28,7 +28,7 @@ _ALIKE = 0.93  # the least correlation with a fleet's first member
 _LEAST_FLEET = 4
 _DUSK = 0.005  # of the set point; added to each share, so that ratios stay tame as the output fades
 _MARGIN = 1.5  # times the fleet's largest normal departure
-_LEAST_TOLERANCE = 0.1  # of the output
+_LEAST_TOLERANCE = 0.25  # of the output: clear days show too little of what clouds can do
 _STRAIN = 0.003  # of the set point: the unit in which the size of a departure is told
 _RUNNING = 0.03  # of the set point: the least output from which a fall is a step
 _STEP_WITHIN = 3  # report periods
@@ -67,7 +67,7 @@ class Fleets(Checks):
         lasting = np.fmax.reduce(np.minimum(departures[lag:], departures[:-lag]), initial=0)
         largest = np.zeros(fleet.max() + 1)
         np.maximum.at(largest, fleets.fleet, lasting)
-        tolerance = np.maximum(_MARGIN * normal.caution() * largest, _LEAST_TOLERANCE)
+        tolerance = normal.caution() * np.maximum(_MARGIN * largest, _LEAST_TOLERANCE)
         return replace(fleets, tolerance=tolerance[fleets.fleet])
 
     @classmethod

@@ -13,8 +13,8 @@ from gridlore.detector.default.grid import SETTABLE, Grid
 from gridlore.detector.default.normal import Normal, Rhythm
 
 _MARGIN = 1.8  # times the largest normal step
-_WATCHED = 2.5  # the same, for a generator that its fleet checks more closely
 _LEAST_STEP = 0.05  # of the output
+_WATCHED = 2.5, 0.4  # both, for a generator that follows the weather, and that its fleet checks more closely
 _STRAIN = 10.0  # a step's tolerance is wide, because it has to cover the weather
 _EXCUSED = 4  # report periods after a command, in which a step may be its effect
 _SHOWN = 30  # report periods for which a step is shown, unless it is undone sooner
@@ -48,11 +48,11 @@ class Jumps(Checks):
             steps = np.where(undisturbed, np.abs(np.diff(output)), 0)
             shares = np.where(undisturbed, np.abs(np.diff(_logarithm(output, peak))), 0)
             largest = [np.fmax.reduce(steps / peak, initial=0), np.fmax.reduce(shares, initial=0)]
-            margin = _WATCHED if fleets and column in fleets.signal else _MARGIN
+            margin, least = _WATCHED if fleets and column in fleets.signal else (_MARGIN, _LEAST_STEP)
             margin *= normal.caution(int((np.abs(output) > _LEAST_STEP * peak).sum()))
             connected = normal.column.get(f"{element}:is_connected", voltage)
             gate = table.gate(Condition(term, low=0.5) for term in (voltage, connected))
-            found.append((column, gate, peak, *(max(margin * step, _LEAST_STEP) for step in largest)))
+            found.append((column, gate, peak, *(max(margin * step, least) for step in largest)))
         signals, gates, *limits = np.array(found, dtype=np.float64).reshape(-1, 5).T.copy()
         return cls(indices(signals), indices(gates), *limits)
 

@@ -91,7 +91,7 @@ class Laws:
         blame = {product.first: 1.0 for product in products}
         remainder = self._sampled[:, list(blame)] @ [product.weight for product in products]
         floor = max(_SEASONS * np.fmax.reduce(np.abs(remainder), initial=0), _UNSEEN * self._flows.usual)
-        return Relation(products, Symptom.INCONSISTENT, floor, blame)
+        return Relation(products, Symptom.INCONSISTENT, floor * self._normal.caution(), blame)
 
     def _set_point(self, element: str, bus: str) -> Relation | None:
         """Some generators give just what they are set to, while connected to a live bus and run as usual."""
@@ -131,7 +131,8 @@ class Laws:
         # A load that is all but off has another power factor.
         seen = Condition(active, 0.2 * float(drawn[:, 0].min()), 1.5 * float(drawn[:, 0].max()))
         gate = Condition(connected, 1, 1), Condition(voltage, low=0.5), seen
-        floor = _POWER_FACTOR * self._normal.size[reactive] + _METERING * self._flows.usual
+        floor = _POWER_FACTOR * self._normal.caution() * self._normal.size[reactive]
+        floor += _METERING * self._flows.usual
         return Relation(products, Symptom.INCONSISTENT, floor, {reactive: 1.0, active: 0.7}, gate)
 
     def _same_voltage(self, end: End) -> Relation | None:
@@ -201,7 +202,7 @@ class Laws:
             Condition(self._table.apparent(*powers), high=most),
         )
         # R and X are told apart only roughly, which shows when a flow changes direction.
-        floor = 3 * _VOLTAGE_FLOOR + 0.15 * float(np.hypot(*impedance)) * most
+        floor = 3 * _VOLTAGE_FLOOR + 0.15 * self._normal.caution() * float(np.hypot(*impedance)) * most
         blame = {first: 1.0, second: 1.0, powers[0]: 0.3, powers[1]: 0.3}
         return Relation(products, Symptom.CONTRADICTED, floor, blame, gate)
 
