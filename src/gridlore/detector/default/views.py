@@ -27,15 +27,21 @@ class Viewer:
 
     def __init__(self, experts: bytes) -> None:
         self._session = open_session(experts)
+        # Buffers that are bound once spare each call its conversions, a quarter of the time.
+        self._binding = self._session.io_binding()
+        self._inputs = {node.name: np.zeros(node.shape, np.float32) for node in self._session.get_inputs()}
+        for name, buffer in self._inputs.items():
+            self._binding.bind_cpu_input(name, buffer)
+        self._learned = np.zeros(2 * EMBEDDING, np.float32)
+        self._binding.bind_output(
+            "embedding", "cpu", 0, np.float32, (1, 2 * EMBEDDING), self._learned.ctypes.data
+        )
 
     def embed(self, signature: Signature) -> NDArray[np.float32]:
-        inputs = {
-            "nodes": signature.nodes[None],
-            "links": signature.links[None],
-            "course": signature.course[None],
-        }
-        learned = self._session.run(["embedding"], inputs)[0][0]
-        return np.concatenate([symptoms(signature), learned, unit(signature.place)], dtype=np.float32)
+        for name, buffer in self._inputs.items():
+            buffer[0] = getattr(signature, name)
+        self._session.run_with_iobinding(self._binding)
+        return np.concatenate([symptoms(signature), self._learned, unit(signature.place)], dtype=np.float32)
 
 
 def symptoms(signature: Signature) -> NDArray[np.floating]:

@@ -60,15 +60,19 @@ class Jumps(Checks):
         calm = np.zeros(len(self.signal))
         size, when = np.zeros((2, len(self.signal)))
         stepped = -np.inf
+        least = self.peak * np.minimum(self.share_of_peak, _LEAST_STEP * self.share_of_level)  # to be a step
 
         def results(moment: Moment) -> Floats:
             nonlocal stepped
             output, before = moment.row[self.signal], moment.previous[self.signal]
             steps = output - before
+            idle = moment.time - stepped > _SHOWN * rhythm.period
+            if idle and not np.count_nonzero(np.abs(steps) > least):
+                return calm
             of_peak = np.abs(steps) / np.maximum(self.peak, np.maximum(np.abs(output), np.abs(before)))
             of_level = np.abs(_logarithm(output, self.peak) - _logarithm(before, self.peak))
             steps = np.sign(steps) * np.maximum(of_peak / self.share_of_peak, of_level / self.share_of_level)
-            if moment.time - stepped > _SHOWN * rhythm.period and not np.count_nonzero(np.abs(steps) > 1):
+            if idle and not np.count_nonzero(np.abs(steps) > 1):
                 return calm
             undone = steps * size < -0.4 * size**2
             new = (np.abs(steps) > 1) & ~undone & (moment.time - moment.commanded > _EXCUSED * rhythm.period)

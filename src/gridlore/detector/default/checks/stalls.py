@@ -70,13 +70,15 @@ class Stalls(Checks):
     def watch(self, rhythm: Rhythm) -> Watcher:
         run, ceiling = np.zeros(len(self.signal)), np.where(self.target == ONE, np.inf, _FLAT_OUT)
 
+        both = np.stack([self.signal, self.partner])
+
         def results(moment: Moment) -> Floats:
-            output = moment.row[self.signal]
-            steps, size = np.abs(output - moment.previous[self.signal]), np.abs(output)
-            free = moment.gates[self.gate] & (size < ceiling * np.abs(moment.terms[self.target]))
-            other = moment.row[self.partner]
-            free &= np.abs(other - moment.previous[self.partner]) <= _FLICKER * np.abs(other)
-            run[:] = (run + (steps > 0)) * (free & (steps <= _FLICKER * size))
+            nonlocal run
+            powers = moment.row[both]
+            steps, sizes = np.abs(powers - moment.previous[both]), np.abs(powers)
+            own, partner = steps <= _FLICKER * sizes
+            free = moment.gates[self.gate] & (sizes[0] < ceiling * np.abs(moment.terms[self.target]))
+            run = (run + (steps[0] > 0)) * (own & partner & free)
             return overdue(run / self.patience)
 
         return results
