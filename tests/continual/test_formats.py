@@ -29,6 +29,7 @@ def test_an_index_of_format_1_can_be_updated(catalogue, cli, earlier):
     assert (result["parent"], result["current"], result["returning"]) == (earlier.digest, True, ["T9004"])
     assert result["anchored"] == 2
     searcher = open_search(catalogue, "cat@3")
+    assert len(searcher.index.bridges.stems) > 0  # which format 1 lacked
     assert len(catalogue.models()) == 2
     assert searcher.search("looked for open TCP services")[0].key == "T9004"
     assert searcher.search("they ran hydra")[0].key == "T9001"

@@ -1,8 +1,10 @@
+import zlib
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gridlore.continual.ngrams import character_features, lexical_features, word_features
+from gridlore.continual.ngrams import WIDTH, read_terms
 from gridlore.continual.span import Span
 from gridlore.continual.text import anonymous, plain, sentences
 
@@ -36,15 +38,27 @@ def test_sentences_break_at_stops_and_list_items_but_not_at_abbreviations():
 
 @given(st.lists(st.text(max_size=40), min_size=1, max_size=4))
 def test_a_text_has_unit_features_whatever_stands_beside_it(texts):
-    for features in (word_features, character_features):
-        together = features(texts)
-        assert (together[[0]] != features(texts[:1])).nnz == 0
-        assert all(np.isclose(length, (0, 1)).any() for length in together.power(2).sum(axis=1))
+    together, alone = read_terms(texts), read_terms(texts[-1:])
+    for kind in ("stems", "leads", "pairs", "words", "characters"):
+        assert (getattr(together, kind)[[-1]] != getattr(alone, kind)).nnz == 0
+    for features in (together.words, together.characters):
+        assert all(np.isclose(length, (0, 1)).any() for length in features.power(2).sum(axis=1))
+
+
+def test_terms_are_stems_and_their_pairs_and_the_first_lead():
+    def columns(*terms):
+        return [zlib.crc32(term.encode()) % WIDTH for term in terms]
+
+    terms = read_terms(["Encrypts the files, the FILES"])
+    assert set(terms.stems.indices) == set(columns("encry", "the", "files"))
+    assert set(terms.pairs.indices) == set(columns("encry the", "the files", "files the"))
+    first, last = read_terms(["opens a breaker"]).leads.toarray()[0, columns("opens", "break")]
+    assert first == 1 > last > 0
 
 
 def test_a_span_keeps_products_and_gives_its_prototypes_back():
-    prototypes = lexical_features(["open the breaker", "close the valve", "open the breaker"])
-    texts = lexical_features(["the breaker opened", "a valve"])
+    prototypes = read_terms(["open the breaker", "close the valve", "open the breaker"]).lexical
+    texts = read_terms(["the breaker opened", "a valve"]).lexical
     products = (texts @ prototypes.T).toarray()
     span = Span(prototypes)
     assert np.allclose(span.locate(products) @ span.prototypes.T, products, atol=1e-5)

@@ -135,6 +135,14 @@ def test_a_rewritten_record_loses_its_old_meaning(store, write):
     assert open_search(store, "plant@2").search("somebody started a pump")[0].key == "b"
 
 
+def test_bridges_are_kept_unless_most_of_the_bank_is_new(catalogue, encoder):
+    records, examples = catalogue.records("cat@1"), catalogue.examples("cat@1")
+    whole, half = (build_index(part, examples, encoder) for part in (records, records[3:]))
+    assert update_index(whole, records[1:], examples, encoder)[0].bridges is whole.bridges
+    grown, _ = update_index(half, records, examples, encoder)
+    assert len(grown.bridges.stems) > len(half.bridges.stems) > 0
+
+
 def test_a_pointless_update_is_refused(catalogue, cli):
     catalogue.publish(compile_sources("builtin:sherlock"), "sherlock", "1")
     index_bank(catalogue, "cat@1")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -15,8 +15,16 @@ from gridlore.continual.behaviour import behaviour_terms, indicators
 from gridlore.continual.corpus import Corpus, Role, gather
 from gridlore.continual.encoder import Encoder, Vectors
 from gridlore.continual.index import Index, Prototypes, Ranker, Sources, Wordings
-from gridlore.continual.learning import Passages, fit_prototypes, fit_whitening, source_initialised
-from gridlore.continual.ngrams import character_features, lexical_features, weigh_by_rarity, word_features
+from gridlore.continual.learning import (
+    Passages,
+    fit_bridges,
+    fit_prototypes,
+    fit_whitening,
+    source_initialised,
+)
+from gridlore.continual.ngrams import Terms, read_terms, weigh_by_rarity
+from gridlore.continual.novelty import bonuses, exposures
+from gridlore.continual.tallies import Tallies
 from gridlore.continual.vectors import unit
 from gridlore.errors import InputError
 from gridlore.knowledge.record import Record
@@ -32,25 +40,36 @@ def build_index(
     examples: Iterable[Example],
     encoder: Encoder,
     *,
+    created: Mapping[str, str] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Index:
-    """Return an index of these records. ``progress`` counts the passages as they are embedded."""
+    """Return an index of these records. ``progress`` counts the passages as they are embedded.
+
+    Args:
+        created: When the records and examples were written, as ``compiler.attack.creation_dates`` says.
+    """
     check_size(records)
+    examples = list(examples)
     corpus = gather(records, examples)
     vectors = encoder.embed(corpus.texts, progress)
     whitening = fit_whitening(corpus, vectors)
-    passages = Passages(corpus, whitening(vectors), lexical_features(corpus.texts))
+    passages = Passages(corpus, whitening(vectors), read_terms(corpus.texts))
     everything = np.ones(len(records), np.bool_)
     own = np.flatnonzero(corpus.roles != Role.EXAMPLE)
+    sources = read_sources(records, corpus.take(own), passages.semantic[own], passages.terms.take(own))
+    exposure = exposures(records, examples, created or {})
     return Index(
         encoder=encoder.revision,
         whitening=whitening,
-        sources=read_sources(records, corpus.take(own), passages.semantic[own]),
-        wordings=count_wordings(corpus, passages.lexical),
+        sources=sources,
+        wordings=count_wordings(corpus, passages.terms),
+        tallies=count_terms(corpus, passages.terms),
         learned=fit_prototypes(passages, source_initialised(passages), everything, seed),
+        bridges=fit_bridges(passages, sources.descriptions.semantic, seed),
         examples=corpus.counts(Role.EXAMPLE),
-        added=~everything,
+        exposure=exposure,
+        bonus=bonuses(corpus.counts(Role.EXAMPLE), exposure),
         passages=fingerprints(records, corpus),
         studied=np.ones(len(corpus), np.bool_),
         ranker=shipped_ranker(),
@@ -66,15 +85,14 @@ def check_size(records: Sequence[Record]) -> None:
         )
 
 
-def read_sources(records: Sequence[Record], corpus: Corpus, semantic: Vectors) -> Sources:
+def read_sources(records: Sequence[Record], corpus: Corpus, semantic: Vectors, terms: Terms) -> Sources:
     """Return the views that come straight from the records, given their names and sentences."""
     names, sentences = corpus.summing(Role.NAME), corpus.summing(Role.SENTENCE)
-    words, characters = word_features(corpus.texts), character_features(corpus.texts)
 
     def lexical(summing: sparse.csr_array) -> sparse.csr_array:
         halves = [
             weigh_by_rarity((summing @ features).power(0.75), corpus.summing() @ features)
-            for features in (words, characters)
+            for features in (terms.words, terms.characters)
         ]
         return halves[0] + halves[1]
 
@@ -90,10 +108,21 @@ def read_sources(records: Sequence[Record], corpus: Corpus, semantic: Vectors) -
     )
 
 
-def count_wordings(corpus: Corpus, lexical: sparse.csr_array) -> Wordings:
+def count_wordings(corpus: Corpus, terms: Terms) -> Wordings:
     """Return each record's middle in the lexical view, in which one example is enough to teach a word."""
-    totals = corpus.summing() @ lexical
+    totals = corpus.summing() @ terms.lexical
     return Wordings(weigh_by_rarity(totals.power(0.5), totals))
+
+
+def count_terms(corpus: Corpus, terms: Terms) -> Tallies:
+    """Return how many of each record's passages hold each stem and each pair."""
+    return Tallies(
+        passages=corpus.counts(),
+        stems=corpus.summing() @ terms.stems,
+        pairs=corpus.summing() @ terms.pairs,
+        described=corpus.summing(Role.NAME, Role.SENTENCE) @ terms.stems,
+        named=corpus.summing(Role.NAME) @ terms.stems,
+    )
 
 
 def fingerprints(records: Sequence[Record], corpus: Corpus) -> NDArray[np.uint64]:

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from scipy import sparse
 
+from gridlore.continual.bridges import Bridges
 from gridlore.continual.encoder import Vectors
 from gridlore.continual.ngrams import WIDTH
+from gridlore.continual.tallies import Tallies
 from gridlore.continual.vectors import unit
 from gridlore.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = (1, FORMAT)
 
 
 @dataclass(frozen=True)
@@ -86,14 +89,17 @@ class Sources:
 
 @dataclass(frozen=True)
 class Ranker:
-    """A network of one hidden layer, from a record's signals for a query to its logit."""
+    """A network of one hidden layer, from a record's signals for a query to its logit.
+
+    It reads as many of the signals as there were when it was fitted. Later ones stand after those.
+    """
 
     hidden: Vectors
     bias: Vectors
     output: Vectors
 
     def __call__(self, signals: Vectors) -> Vectors:
-        return np.maximum(signals @ self.hidden + self.bias, 0) @ self.output
+        return np.maximum(signals[..., : len(self.hidden)] @ self.hidden + self.bias, 0) @ self.output
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,8 @@ class Index:
         wordings: The middle of all of each record's passages. It is counted, not learned.
         learned: The prototypes that were fitted to the passages, and that an update anchors.
         examples: How many procedure examples each record has.
-        added: Whether each record came with the update that made this index.
+        exposure: The share of the bank's examples that were written since each record was.
+        bonus: The logits that each record is granted, whatever the text.
         passages: The fingerprint of each passage.
         studied: Whether the learned prototypes stand for each. An anchored one misses later passages.
     """
@@ -114,9 +121,12 @@ class Index:
     whitening: Whitening
     sources: Sources
     wordings: Wordings
+    tallies: Tallies
     learned: Prototypes
+    bridges: Bridges
     examples: NDArray[np.int64]
-    added: NDArray[np.bool_]
+    exposure: Vectors
+    bonus: Vectors
     passages: NDArray[np.uint64] = field(repr=False)
     studied: NDArray[np.bool_] = field(repr=False)
     ranker: Ranker = field(repr=False)
@@ -131,20 +141,38 @@ class Index:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Index":
-        """Read what ``to_bytes`` wrote.
+        """Read what ``to_bytes`` wrote, in this release or an earlier one.
 
         Raises:
             StoreError: The bytes are no index, or one of another format.
         """
         try:
             tensors = safetensors.numpy.load(content)
-            if (written_as := _restore(int, "format", tensors)) != FORMAT:
-                raise ValueError(f"it has format {written_as}, and this gridlore reads {FORMAT}")
+            if (written_as := _restore(int, "format", tensors)) not in READABLE_FORMATS:
+                raise ValueError(f"it has format {written_as}, and this gridlore reads up to {FORMAT}")
+            if written_as == 1:
+                tensors |= _absent_from_format_1(tensors)
             return _restore(cls, "index", tensors)
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise StoreError(
                 f"The model is no usable index ({error}). Run `gridlore index` again."
             ) from error
+
+
+def _absent_from_format_1(tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Return the bonus that format 1 implied, and blanks for the parts that its ranker never reads."""
+    unexampled, added = tensors["index.examples"] == 0, tensors["index.added"]
+    records, width = tensors["index.learned.semantic"].shape
+    blank, square = sparse.csr_array((records, WIDTH), dtype=np.float32), np.zeros((width, width), np.float32)
+    parts = {
+        "tallies": Tallies(np.ones(records, np.int64), blank, blank, blank, blank),
+        "bridges": Bridges(square, np.zeros(0, np.int64), square[:0]),
+        "exposure": np.ones(records, np.float32),
+        "bonus": (unexampled * (0.75 + 0.5 * added * (1 - unexampled.mean()))).astype(np.float32),
+    }
+    return {
+        path: array for name, part in parts.items() for path, array in _flatten(part, f"index.{name}").items()
+    }
 
 
 def _flatten(value: Any, name: str) -> dict[str, NDArray[Any]]:

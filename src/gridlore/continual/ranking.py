@@ -8,57 +8,58 @@ examples it has and by how its relatives fare.
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gridlore.continual.encoder import Vectors
 from gridlore.continual.index import Index
-from gridlore.continual.ngrams import lexical_features
+from gridlore.continual.ngrams import read_terms
 from gridlore.continual.vectors import softmax
-
-# Logits granted to a record without examples, and again if it has only just been added. Such a record is
-# rarely the answer, but it is the one that a user cannot be expected to know.
-UNEXAMPLED_BONUS = 0.75
-ADDED_BONUS = 0.5
 
 _PAIRS_AT_ONCE = 100_000
 
 
 def rank_logits(index: Index, texts: Sequence[str], vectors: Vectors) -> Vectors:
     """Return each record's logit for each plain text, given the encoder's vectors. Shape (texts, records)."""
-    unexampled = index.examples == 0
-    # Where no record has examples, a new one is at no disadvantage and needs no help.
-    bonus = unexampled * (UNEXAMPLED_BONUS + ADDED_BONUS * index.added * (1 - unexampled.mean()))
     size = max(1, _PAIRS_AT_ONCE // len(index.keys))
     parts = [
         index.ranker(signals(index, texts[start : start + size], vectors[start : start + size]))
         for start in range(0, len(texts), size)
     ]
-    return np.concatenate(parts) + bonus.astype(np.float32)
+    return np.concatenate(parts) + index.bonus
 
 
 def signals(index: Index, texts: Sequence[str], vectors: Vectors) -> Vectors:
-    """Return what the ranker sees, shape (texts, records, signals)."""
+    """Return what the ranker sees, shape (texts, records, signals). A new signal goes at the end."""
     sources = index.sources
-    semantic, lexical = index.whitening(vectors), lexical_features(texts)
+    semantic, terms = index.whitening(vectors), read_terms(texts)
+    lexical = terms.lexical
     cosines = [semantic @ view.semantic.T for view in (sources.names, sources.descriptions)]
     cosines += [view.lexical_logits(lexical) for view in (sources.names, sources.descriptions)]
-    learned = index.learned.logits(semantic, lexical)
+    spelt = index.learned.lexical_logits(lexical)
     worded = index.wordings.lexical_logits(lexical)
-    combined = 0.85 * learned + 12 * worded
-    matches = [*cosines, combined / 20, index.learned.lexical_logits(lexical) / 10, worded]
+    combined = 0.85 * (semantic @ index.learned.semantic.T + spelt) + 12 * worded
+    matches = [*cosines, combined / 20, spelt / 10, worded]
     popularity = np.log1p(index.examples, dtype=np.float32)
     belief = softmax(np.add(combined, 0.5 * popularity, dtype=np.float32))
-    columns = [
-        *matches,
-        *(match - match.max(axis=1, keepdims=True) for match in matches),
+    columns: list[ArrayLike] = [
+        *_with_gaps(matches),
         *_context(index, belief, cosines[1]),
         np.log1p([[len(text.split())] for text in texts], dtype=np.float32) / 4,
         popularity / 5,
         index.examples > 0,
         (index.examples > 0).mean(),
         np.log(len(index.keys)) / 7,
+        np.log(np.minimum(index.exposure, 0.4) + 0.02),
+        *_with_gaps(index.tallies.matches(terms)),
+        *_with_gaps(index.bridges.matches(semantic, terms, sources.descriptions.semantic)),
     ]
     return np.stack(np.broadcast_arrays(*columns), axis=-1, dtype=np.float32, casting="unsafe")
+
+
+def _with_gaps(matches: list[Vectors]) -> list[Vectors]:
+    """Return the matches, and then how far each falls short of the best record's."""
+    return [*matches, *(match - match.max(axis=1, keepdims=True) for match in matches)]
 
 
 def _context(index: Index, belief: Vectors, described: Vectors) -> list[Vectors]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridlore.callbacks import Notice, Progress
 from gridlore.continual.encoder import Encoder, open_encoder, revision_of
-from gridlore.continual.index import FORMAT, Index
+from gridlore.continual.index import FORMAT, READABLE_FORMATS, Index
 from gridlore.continual.ranking import rank_logits
 from gridlore.continual.text import anonymous
 from gridlore.continual.vectors import softmax
@@ -171,11 +171,13 @@ def _build(
     progress: Progress | None,
     notify: Notice | None,
 ) -> tuple[Index, Encoder]:
+    from gridlore.compiler.attack import creation_dates
     from gridlore.continual.building import build_index
 
     encoder = open_encoder(folder, notify=notify)
     records, examples = store.records(version), store.examples(version)
-    return build_index(records, examples, encoder, seed=seed, progress=progress), encoder
+    created = creation_dates(store.sources(version))
+    return build_index(records, examples, encoder, created=created, seed=seed, progress=progress), encoder
 
 
 def _keep(store: Store, name: str, index: Index, version: Version, seed: int, current: bool) -> Model:
@@ -189,7 +191,7 @@ def _newest_index(store: Store, version: Version, encoder: Path | None) -> Model
         model
         for model in store.models()
         if _indexes(model, version)
-        and model.lineage["format"] == FORMAT
+        and model.lineage["format"] in READABLE_FORMATS
         and revision in (None, model.lineage["encoder"])
         and (model.promoted or model.parent is None)
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gridlore.callbacks import Notice, Progress
+from gridlore.compiler.attack import creation_dates
 from gridlore.continual.encoder import open_encoder
 from gridlore.continual.index import Index
 from gridlore.continual.searching import index_lineage, is_index
@@ -79,6 +80,7 @@ def update_stored_index(
         _with_inherited(store, old, new, heirs),
         open_encoder(encoder, index.encoder, notify),
         heirs=heirs.values(),
+        created=creation_dates(store.sources(new)),
         seed=seed,
         progress=progress,
     )

@@ -10,19 +10,33 @@ Names, descriptions, wordings and behaviour vectors are never learned, so they a
 new version. A record that is revoked, deprecated or deleted leaves the index.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridlore.callbacks import Progress
-from gridlore.continual.building import check_size, count_wordings, fingerprints, read_sources
+from gridlore.continual.building import (
+    check_size,
+    count_terms,
+    count_wordings,
+    fingerprints,
+    read_sources,
+    shipped_ranker,
+)
 from gridlore.continual.corpus import Corpus, Role, gather
 from gridlore.continual.encoder import Encoder, Vectors
 from gridlore.continual.index import Index, Prototypes
-from gridlore.continual.learning import SMALLEST_WEIGHT, Passages, fit_prototypes, source_initialised
-from gridlore.continual.ngrams import lexical_features
+from gridlore.continual.learning import (
+    SMALLEST_WEIGHT,
+    Passages,
+    fit_bridges,
+    fit_prototypes,
+    source_initialised,
+)
+from gridlore.continual.ngrams import read_terms
+from gridlore.continual.novelty import bonuses, exposures
 from gridlore.continual.ranking import rank_logits
 from gridlore.continual.span import Span
 from gridlore.detector.constrained_update import (
@@ -76,6 +90,7 @@ def update_index(
     encoder: Encoder,
     *,
     heirs: Iterable[str] = (),
+    created: Mapping[str, str] | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> tuple[Index, Assessment]:
@@ -83,8 +98,10 @@ def update_index(
 
     Args:
         heirs: The keys of the records that take the place of a revoked one.
+        created: When the records and examples were written, as for ``build_index``.
     """
     check_size(records)
+    examples = list(examples)
     corpus = gather(records, examples)
     marks = fingerprints(records, corpus)
     known = np.isin(marks, parent.passages[parent.studied])
@@ -108,25 +125,35 @@ def update_index(
     needed = np.unique(np.concatenate([lesson, own, probes]))
     vectors = np.zeros((len(corpus), len(parent.whitening.centre)), np.float32)
     vectors[needed] = encoder.embed(corpus.take(needed).texts, progress)
-    lexical = lexical_features(corpus.texts)
+    terms = read_terms(corpus.texts)
+    sources = read_sources(records, corpus.take(own), parent.whitening(vectors[own]), terms.take(own))
+    passages = Passages(corpus.take(lesson), parent.whitening(vectors[lesson]), terms.take(lesson))
 
     learned = parent.learned.take(origins)  # An added record borrows a row here, until it has its own.
-    if free.any():
-        passages = Passages(corpus.take(lesson), parent.whitening(vectors[lesson]), lexical[lesson])
-        learned = _learn(learned, passages, known[lesson], fresh, free, seed)
+    # Bridges serve any record. They are made anew only if they are blank, or knew too little of the bank.
+    bridged = len(parent.bridges.stems) > 0 and known.mean() >= 0.5
+    counts = corpus.counts(Role.EXAMPLE)
+    exposure = exposures(records, examples, created or {})
+    if counts.any():
+        exposure[added & (counts == 0)] = 0
     child = replace(
         parent,
-        sources=read_sources(records, corpus.take(own), parent.whitening(vectors[own])),
-        wordings=count_wordings(corpus, lexical),
-        learned=learned,
-        examples=corpus.counts(Role.EXAMPLE),
-        added=added,
+        sources=sources,
+        wordings=count_wordings(corpus, terms),
+        tallies=count_terms(corpus, terms),
+        learned=_learn(learned, passages, known[lesson], fresh, free, seed) if free.any() else learned,
+        bridges=parent.bridges if bridged else fit_bridges(passages, sources.descriptions.semantic, seed),
+        examples=counts,
+        exposure=exposure,
+        bonus=bonuses(counts, exposure),
         passages=marks,
         studied=known | taught,
+        ranker=shipped_ranker(),
     )
-    unprompted = np.flatnonzero(shown)
-    probed = replace(child, wordings=count_wordings(corpus.take(unprompted), lexical[unprompted]))
+    unprompted = corpus.take(np.flatnonzero(shown)), terms.take(np.flatnonzero(shown))
+    probed = replace(child, wordings=count_wordings(*unprompted), tallies=count_terms(*unprompted))
     about_added = np.flatnonzero(added[corpus.labels] & (corpus.roles != Role.NAME))
+    about_added = np.random.default_rng(seed).permutation(about_added)[:_MOST_PROBES]
     return child, Assessment(
         before=_accuracy(parent, corpus, vectors, probes, origins),
         retention=_accuracy(probed, corpus, vectors, probes, np.arange(len(records))),
@@ -160,17 +187,16 @@ def _learn(
     """Initialise the free prototypes from their passages, as a build would, then minimise equation 17."""
     inserted, moving = np.flatnonzero(fresh), np.flatnonzero(free)
     start = before.replacing(inserted, source_initialised(passages).take(inserted))
-    start = fit_prototypes(passages, start, free, seed)
-
-    prior = np.log(np.maximum(passages.corpus.counts(), 1), dtype=np.float32)
-    teacher = prior + before.logits(passages.semantic[replayed], passages.lexical[np.flatnonzero(replayed)])
+    prior, features = passages.prior, passages.terms.lexical
+    spelt = start.lexical_logits(features)  # The costliest product here, so it is made once.
+    teacher = prior + passages.semantic[replayed] @ start.semantic.T + spelt[replayed]
     teacher[:, fresh] = -np.inf
-    offsets = np.broadcast_to(prior, (len(replayed), len(prior)))
+
+    start = fit_prototypes(passages, start, free, seed, spelt)
+    spelt[:, moving] = start.take(moving).lexical_logits(features)
+    offsets = np.broadcast_to(prior, spelt.shape)
     span = Span(start.lexical)
-    pairs = (
-        (passages.semantic, start.semantic),
-        (span.locate(start.lexical_logits(passages.lexical)), span.prototypes),
-    )
+    pairs = ((passages.semantic, start.semantic), (span.locate(spelt), span.prototypes))
     lengths = [np.linalg.norm(prototypes, axis=1) for _, prototypes in pairs]
     views = [View(*pair, 1.0, length) for pair, length in zip(pairs, lengths, strict=True)]
     # The ranker is this index's calibration, and it is the same for every version.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from gridlore.benchmark.retrieval.releases import Query, Releases, later_procedu
 from gridlore.benchmark.retrieval.tram import read_tram
 from gridlore.benchmark.statistics import Interval, wilson_interval
 from gridlore.callbacks import Progress
+from gridlore.compiler.attack import creation_dates
 from gridlore.continual.building import build_index
 from gridlore.continual.encoder import Encoder, Vectors
 from gridlore.continual.index import Index
@@ -89,9 +91,11 @@ def bench_retrieval(
 def _indexes(
     before: Release, after: Release, encoder: Encoder, seed: int, progress: Progress | None
 ) -> dict[str, Index]:
-    parent = build_index(before.records, before.examples, encoder, seed=seed, progress=progress)
-    updated, _ = update_index(parent, after.records, before.examples, encoder, seed=seed, progress=progress)
-    built = build_index(after.records, before.examples, encoder, seed=seed, progress=progress)
+    created = creation_dates([*after.sources, *before.sources])
+    options: dict[str, Any] = {"created": created, "seed": seed, "progress": progress}
+    parent = build_index(before.records, before.examples, encoder, **options)
+    updated, _ = update_index(parent, after.records, before.examples, encoder, **options)
+    built = build_index(after.records, before.examples, encoder, **options)
     return {"gridlore, built": built, "gridlore, updated": updated}
 
 

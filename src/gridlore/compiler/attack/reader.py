@@ -1,7 +1,7 @@
 """Techniques as drafts, retired techniques with their successors, and procedure examples."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from gridlore.compiler.attack.behaviours import behaviour
 from gridlore.compiler.attack.bundle import StixObject, attack_reference, is_active, load_bundle, text
@@ -46,6 +46,12 @@ def read(source: SourceFile, selection: Selection) -> Reading | None:
 def passages(source: SourceFile) -> Mapping[str, str]:
     """Return each object's description by its STIX id."""
     return {identity: text(item, "description") for identity, item in (load_bundle(source) or {}).items()}
+
+
+def creation_dates(sources: Iterable[SourceFile]) -> dict[str, str]:
+    """Return when each object was first written, by its STIX id. A source that is no bundle adds nothing."""
+    bundles = (load_bundle(source) or {} for source in sources)
+    return {identity: text(item, "created") for objects in bundles for identity, item in objects.items()}
 
 
 def _draft(source: SourceFile, technique: StixObject) -> Draft:
