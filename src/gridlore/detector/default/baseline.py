@@ -11,7 +11,8 @@ from gridlore.detector.artefact import under
 from gridlore.detector.default.checks.base import Checks, Indices, indices
 from gridlore.detector.default.checks.commands import Commands, command_signals
 from gridlore.detector.default.checks.drifts import Drifts
-from gridlore.detector.default.checks.fine_laws import FineLaws
+from gridlore.detector.default.checks.fine_powers import FinePowers
+from gridlore.detector.default.checks.fine_voltages import FineVoltages
 from gridlore.detector.default.checks.fleets import Fleets
 from gridlore.detector.default.checks.flows import Flows
 from gridlore.detector.default.checks.freezes import Freezes
@@ -65,7 +66,8 @@ class Baseline:
             relations = Laws(grid, normal, table, flows).write()
             fleets = Fleets.learn(normal, grid, table)
             checks += [fleets, Jumps.learn(normal, grid, table, fleets), Stalls.learn(normal, grid, table)]
-            checks.append(Drifts.learn(FineLaws(grid, normal, flows).write(relations), normal, table))
+            fine = FinePowers(grid, normal, flows, fleets).write(relations)
+            checks.append(Drifts.learn(fine + FineVoltages(grid, normal, flows).write(), normal, table))
         if not relations:
             familiar = _usual_commands(normal)
             relations = learn_regressions(normal, table, familiar)

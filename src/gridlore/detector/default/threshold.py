@@ -15,6 +15,7 @@ _HELD_OUT = 0.25
 _MOST_ROWS = 20_000
 _QUANTILE = 0.995
 _MARGIN = 1.4
+_HELD_MARGIN = 1.3  # where readings are held, the checks average over several, and their tails are thinner
 _DAY = 86_400.0
 
 
@@ -46,7 +47,8 @@ class HeldOut:
         A quantile stands in for the maximum, so that one odd event in the normal data cannot blind a model.
         """
         if false_alarms_per_day is None:
-            return max(1.0, _MARGIN * float(np.quantile(self.scores, _QUANTILE)))
+            margin = _HELD_MARGIN if self.rhythm.skew else _MARGIN
+            return max(1.0, margin * float(np.quantile(self.scores, _QUANTILE)))
         allowed = false_alarms_per_day * len(self.times) * self.rhythm.step / _DAY
         # Lower thresholds merge alarms until there is one that never ends, so search from the top.
         peaks = np.unique(self.scores[self.scores >= np.quantile(self.scores, 0.9)])[::-1]

@@ -81,7 +81,7 @@ class Checks:
     """Whether the checks read ``Moment.aligned``."""
 
     def watch(self, rhythm: Rhythm) -> Watcher:
-        """Return a function that gives each check's result for the next row: at most 0, or NaN, for no say."""
+        """Return a function that gives each check's next result: 0 or less, or NaN, if it has no say."""
         raise NotImplementedError
 
     def symptoms(self) -> NDArray[Any]:
@@ -100,7 +100,7 @@ class Checks:
 def overdue(share: Floats) -> Floats:
     """Return the result for the share of a deadline that has passed.
 
-    It is steep, and has no say below 0.8. So near misses do not raise the threshold, and a raised threshold costs little time.
+    It is steep, so near misses do not raise the threshold, and a raised threshold costs little time.
     """
     return 5 * share - 4
 

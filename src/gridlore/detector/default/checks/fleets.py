@@ -127,6 +127,10 @@ class Fleets(Checks):
 
         return results
 
+    def columns(self) -> list[list[int]]:
+        """Return the outputs of each fleet."""
+        return [self.signal[self.fleet == fleet].tolist() for fleet in range(self.fleet.max() + 1)]
+
     def symptoms(self) -> NDArray[Any]:
         return np.full(len(self.signal), Symptom.STRAYED)
 

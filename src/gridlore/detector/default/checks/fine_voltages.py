@@ -1,7 +1,6 @@
-"""A grid's laws in the form that shows a faint drift: with as little noise, and as exact, as they can be."""
+"""A grid's laws of voltage, in the form that shows a faint drift: with as little noise as they can have."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,14 @@ from gridlore.detector.default.checks.base import Flags, Floats, Symptom
 from gridlore.detector.default.checks.flows import Flows
 from gridlore.detector.default.checks.sums import Product, Relation
 from gridlore.detector.default.checks.terms import Condition, Gate
-from gridlore.detector.default.grid import POWERS, End, Grid
+from gridlore.detector.default.grid import End, Grid
 from gridlore.detector.default.normal import Normal
 
-_METERING = 2e-4  # of each power: how far two meters may differ for good
 _VOLTAGE_FLOOR = 5e-5  # per unit
-_EXACT, _LUMPED = 0.022, 0.08  # of an impedance: along a line, and past unreported buses
+_EXACT, _LUMPED = 0.022, 0.04  # of an impedance: along a line, and past unreported buses
 _REACH_EXACT, _REACH_LUMPED = 1.0, 0.15  # how far past the range of flows seen each applies, in that range
-_MOST_MISFIT = 1.2e-3  # per unit
+_MOST_MISFIT = 5e-3  # per unit
+_METERS = 1e-3  # per unit: the part of that allowance which is only noise, and is measured in the stream
 _MOST_NEIGHBOURS = 3  # beyond one branch end
 
 
@@ -29,8 +28,8 @@ class _Site(NamedTuple):
     rows: Flags
 
 
-class FineLaws:
-    """Writes the fine laws of one grid."""
+class FineVoltages:
+    """Writes those laws for one grid."""
 
     def __init__(self, grid: Grid, normal: Normal, flows: Flows) -> None:
         self._grid, self._column, self._flows = grid, normal.column, flows
@@ -38,10 +37,8 @@ class FineLaws:
         self._rows_a_report = max(normal.rhythm.period / normal.rhythm.step / stride, 1.0)  # in the sample
         self._reported = {bus for bus in grid.ends if f"{bus}:voltage" in normal.column}
 
-    def write(self, coarse: list[Relation]) -> list[Relation]:
-        """``coarse`` are the grid's other laws, of which those on set points need only a lower floor."""
-        laws = [self._injections(bus, power) for bus in self._grid.ends for power in POWERS]
-        laws += [replace(law, floor=0.05 * law.floor) for law in coarse if law.symptom == Symptom.STRAYED]
+    def write(self) -> list[Relation]:
+        laws: list[Relation | None] = []
         # All of a bus's meters have the least noise. Those of one line hold however the rest are switched.
         whole = {bus: self._site(bus, self._grid.ends[bus]) for bus in sorted(self._reported)}
         for bus, site in whole.items():
@@ -55,22 +52,6 @@ class FineLaws:
                     self._voltage_drop(near, far, [self._site(end.bus, [end]) for end in (near, far)])
                 )
         return [law for law in laws if law]
-
-    def _injections(self, bus: str, power: str) -> Relation | None:
-        """A bus draws what its elements do. An unreported generator or storage seldom has reactive power."""
-        signs = {f"{element}:{power}": sign for element, sign in self._grid.injections[bus].items()}
-        unreported = signs.keys() - self._column.keys()
-        if unreported and (power == "active_power" or any(name.startswith("load.") for name in unreported)):
-            return None
-        weights = {name: sign for name, sign in signs.items() if name not in unreported}
-        if not weights or f"{bus}:{power}" not in self._column:
-            return None
-        weights[f"{bus}:{power}"] = -1.0
-        products = [Product(sign, self._column[name], slack=_METERING) for name, sign in weights.items()]
-        if not self._flows.holds(products, _METERING * self._flows.usual):
-            return None
-        blame = {product.first: 1.0 for product in products}
-        return Relation(products, Symptom.INCONSISTENT, 0.1 * _METERING * self._flows.usual, blame)
 
     def _site(self, bus: str, ends: list[End]) -> _Site:
         own = self._column[f"{bus}:voltage"]
@@ -136,7 +117,7 @@ class FineLaws:
         reach = (high - low) * (_REACH_EXACT if adjacent else _REACH_LUMPED)
         gate += tuple(map(Condition, powers, (low - reach).tolist(), (high + reach).tolist()))
         # What is fed in or drawn on the way is unknown, and shows as the fit's error.
-        floor = 2 * _VOLTAGE_FLOOR if adjacent else 3 * misfit
+        floor = 2 * _VOLTAGE_FLOOR if adjacent else max(misfit, 4 * misfit - _METERS)
         blame = dict.fromkeys(meters, 0.5) | dict.fromkeys(powers, 0.1)
         return Relation(products, Symptom.CONTRADICTED, floor, blame, gate)
 
