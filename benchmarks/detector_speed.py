@@ -5,9 +5,10 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import torch
 from scenarios import parse, scenario
 from timing import GRIDLORE, measure
@@ -47,39 +48,52 @@ print(f"gunzip and json.loads: {parsing}")
 print(f"detect: {replay}; {replay.cpu_seconds / parsing.cpu_seconds:.2f}x as long (target: 2x)", flush=True)
 
 
-def one_step() -> None:
-    """Time each row in turns with the published model's forward pass, so that both meet the same machine."""
+def forward_pass() -> Callable[[], object]:
+    """Return the published model's, in eager PyTorch on a ready-made window."""
     torch.set_num_threads(1)
     graph, sequence = GraphExpert(GraphSizes()).eval(), SequenceExpert([470, 80]).eval()
     nodes, adjacency = torch.rand(1, 12, 15, 43), torch.eye(15)
     streams, prototypes = (torch.rand(1, 12, 470), torch.rand(1, 12, 80)), torch.rand(32, 6)
+
+    @torch.inference_mode()
+    def run() -> object:
+        output = graph(nodes, adjacency)
+        scores = output.anomaly.sigmoid().item(), sequence(*streams).sigmoid().item()
+        return scores, output.embedding @ prototypes
+
+    return run
+
+
+def timed(call: Callable[..., object], *given: object) -> tuple[float, object]:
+    started = time.perf_counter()
+    result = call(*given)
+    return time.perf_counter() - started, result
+
+
+def one_step() -> None:
+    """Time each row in turns with the published model's forward pass, so that both meet the same machine.
+
+    Code that has not run for a thousand rows has left the processor's caches, and takes some three times as
+    long. So both sides are timed warm and cold. For the warm rankings, every alarmed row opens a new alert.
+    """
     with Store(store[1]) as opened:
-        monitor = Monitor(load_detector(opened, "grid"))
-    recording = read_recording(state)
-    eager, rows, ranked = [], [], []
-    for row, (moment, values) in enumerate(zip(recording.times.tolist(), recording.values, strict=True)):
-        started = time.perf_counter()
-        alerts = monitor.step(moment, values)
-        rows.append(time.perf_counter() - started)
-        if alerts:
-            ranked.append(rows[-1])
-        for _ in range(20 if row % 1000 == 0 else 0):
-            started = time.perf_counter()
-            with torch.inference_mode():
-                output = graph(nodes, adjacency)
-                (
-                    output.anomaly.sigmoid().item(),
-                    sequence(*streams).sigmoid().item(),
-                    output.embedding @ prototypes,
-                )
-            eager.append(time.perf_counter() - started)
-    yardstick = statistics.median(eager)
-    print(f"The published model's forward pass: {1000 * yardstick:.3f} ms")
-    for name, seconds in (
-        ("a row", np.median(rows)),
-        (f"one of the {len(ranked)} rows that rank an alert", np.median(ranked)),
-    ):
-        print(f"Step, {name}: {1000 * seconds:.3f} ms; {yardstick / seconds:.1f}x as fast (target: 2x)")
+        artefact = load_detector(opened, "grid")
+    recording, published, seconds = read_recording(state), forward_pass(), defaultdict(list)
+    for warmth in ("cold", "warm"):
+        monitor = Monitor(artefact)
+        for number, row in enumerate(zip(recording.times.tolist(), recording.values, strict=True)):
+            taken, alerts = timed(monitor.step, *row)
+            seconds[f"a row that ranks an alert, {warmth}" if alerts else "a row, warm"].append(taken)
+            if warmth == "warm":
+                monitor.close()
+            if number % 1000 == 999:
+                first, *later = (timed(published)[0] for _ in range(20))
+                seconds["published, cold"].append(first)
+                seconds["published, warm"] += later
+    medians = {name: 1000 * statistics.median(taken) for name, taken in seconds.items()}
+    for name, median in medians.items():
+        ratio = medians[f"published, {name[-4:]}"] / median
+        print(f"{name}: {median:.3f} ms over {len(seconds[name])}; {ratio:.1f}x the published model's speed")
 
 
 def memory(times_over: int = 10) -> None:

@@ -9,6 +9,7 @@ from gridlore.callbacks import no_progress
 from gridlore.detector.default.anatomy import Anatomy
 from gridlore.detector.default.baseline import Baseline
 from gridlore.detector.default.checks.base import Symptom
+from gridlore.detector.default.checks.drifts import Drifts
 from gridlore.detector.default.evidence import Evidence
 from gridlore.detector.default.fitting import transplant
 from gridlore.detector.default.grid import Grid
@@ -205,6 +206,35 @@ def test_a_station_that_only_goes_stale_is_cut_off_even_beside_the_wind(grid_mod
     for signal in station(stale, bus):
         stale = changed(stale, signal, slice(300, 440), stale.values[299, stale.signals.index(signal)])
     assert only_alert(grid_model, stale)[0] == "arp-spoof"
+
+
+def test_a_whole_station_held_with_noise_is_known_sooner_than_one_load(grid_model, grid_normal):
+    def opening(signals):
+        held, generator = stretch(grid_normal, 0, 400), np.random.default_rng(0)
+        for signal in signals:
+            noise = np.repeat(generator.normal(1, 1e-4, 30), 10)
+            held = changed(
+                held, signal, slice(100, None), held.values[99, held.signals.index(signal)] * noise
+            )
+        return replay(grid_model, held).alerts[0].start
+
+    powers = [signal for signal in station(grid_normal, "bus.5") if "power" in signal]
+    assert opening(powers) <= opening([signal for signal in powers if signal.startswith("load.")]) - 9
+
+
+def test_a_drift_is_told_at_its_true_size_however_skewed_the_row(grid_model, grid_normal):
+    baseline = Baseline.load(grid_model.signals, grid_model.settings, grid_model.arrays)
+    (drifts,) = (kind for kind in baseline.checks if isinstance(kind, Drifts))
+    wind, bus = map(grid_normal.signals.index, ("sgen.8:active_power", "bus.7:active_power"))
+    (check,) = drifts.blamed[0][drifts.blamed[1] == wind]
+    biased = changed(grid_normal, "sgen.8:active_power", slice(None), grid_normal.values[:, wind] + 50_000)
+    evidence, told = Evidence(baseline), []
+    for row in zip(biased.times[:600], biased.values, strict=False):
+        evidence.step(*row)
+        if (moment := evidence.moment).aligned is not None:
+            moment.terms[bus] += 1e6
+            told.append(moment.row[wind] - drifts.expected(check, wind, moment))
+    assert np.mean(told) == pytest.approx(50_000, rel=0.1)
 
 
 def test_a_stale_station_beside_a_step_in_its_neighbours_hides_a_change(grid_model, grid_normal):

@@ -80,6 +80,11 @@ class Drifts(Sums):
 
         return results
 
+    def expected(self, check: int, signal: int, moment: Moment) -> float:
+        """Correct the reading by the aligned row's miss. In the row itself, skew can hide the drift."""
+        aligned = moment if moment.aligned is None else replace(moment, terms=moment.aligned)
+        return super().expected(check, signal, aligned) - aligned.terms.item(signal) + moment.row.item(signal)
+
 
 class _Tracker:
     """The noise of each sum, and two running means of the sum in units of it."""

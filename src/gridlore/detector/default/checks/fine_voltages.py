@@ -118,8 +118,8 @@ class FineVoltages:
         gate += tuple(map(Condition, powers, (low - reach).tolist(), (high + reach).tolist()))
         # What is fed in or drawn on the way is unknown, and shows as the fit's error.
         floor = 2 * _VOLTAGE_FLOOR if adjacent else max(misfit, 4 * misfit - _METERS)
-        blame = dict.fromkeys(meters, 0.5) | dict.fromkeys(powers, 0.1)
-        return Relation(products, Symptom.CONTRADICTED, floor, blame, gate)
+        # The flows take no blame: one that explained so small a miss would have broken a balance long before.
+        return Relation(products, Symptom.CONTRADICTED, floor, dict.fromkeys(meters, 0.5), gate)
 
     def _fit(self, carried: Floats, drop: Floats, adjacent: bool) -> tuple[Floats, Floats, float]:
         """Return R and X for the flows at each end, how far each may be off, and the fit's error.
