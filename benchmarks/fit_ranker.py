@@ -34,7 +34,7 @@ SHIPPED = Path(__file__).parent.parent / "src" / "gridlore" / "continual" / "ran
 # Records, and the share of their examples that is known.
 SMALL_BANKS = ((6, 0), (8, 0), (12, 0), (30, 0), (100, 0), (250, 0), (30, 0.1), (80, 0.03), (80, 0.15))
 CANDIDATES, STRANGERS, HIDDEN, MEMBERS, EPOCHS = 24, 8, 48, 4, 12
-FOLDS = 4
+FOLDS, LATEST_REPEATS = 4, 3
 
 
 class Episode(NamedTuple):
@@ -58,8 +58,9 @@ def episodes(releases: Releases, last: str, generator: np.random.Generator) -> I
             example for example in bank.examples if example.identity in before and example.key in old_keys
         ]
         asked = [example for example in bank.examples if example.identity in after - before]
-        # Later reports are harder, and more like the next ones.
-        yield recast(Episode(records, known, asked, dates, float(number)), generator)
+        # Later reports are harder, and the latest are most like the next ones.
+        for _ in range(LATEST_REPEATS if number == len(versions) - 1 else 1):
+            yield recast(Episode(records, known, asked, dates, float(number)), generator)
         for size, share in SMALL_BANKS:
             few = [
                 records[row] for row in generator.choice(len(records), min(size, len(records)), replace=False)
@@ -121,7 +122,7 @@ def fit(found: torch.Tensor, offsets: torch.Tensor, weights: torch.Tensor) -> di
     members = []
     for _ in range(MEMBERS):
         first, second = torch.nn.Linear(len(mean), HIDDEN), torch.nn.Linear(HIDDEN, 1, bias=False)
-        optimiser = torch.optim.AdamW([*first.parameters(), *second.parameters()], weight_decay=0.1)
+        optimiser = torch.optim.AdamW([*first.parameters(), *second.parameters()], weight_decay=0.3)
         batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(found)).split(128)]
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=len(batches))
         for batch in batches:

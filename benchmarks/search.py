@@ -30,9 +30,9 @@ SentenceTransformer({DEFAULT_ENCODER!r}, device="cpu").encode({QUERY!r})
 
 def use_empty_cache(folder: Path, revision: str) -> Path:
     """Go on with a cache that holds the exported encoder and no vector. Return its vectors' path."""
-    export = cache_folder("encoders") / revision / "export"
+    export = cache_folder("encoders") / revision / "onnx"
     os.environ["GRIDLORE_CACHE"] = str(folder)
-    return shutil.copytree(export, cache_folder("encoders") / revision / "export").with_name("vectors.sqlite")
+    return shutil.copytree(export, cache_folder("encoders") / revision / "onnx").with_name("passage.sqlite")
 
 
 def times(cost: Cost) -> str:

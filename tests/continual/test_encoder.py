@@ -20,7 +20,14 @@ def test_vectors_equal_those_of_sentence_transformers(encoder, hub_folder):
 
     texts = ["", "Breaker 7 öffnete sich.", "a b", "c d", "停电", "The pump runs dry. " * 90]
     expected = SentenceTransformer(str(hub_folder), device="cpu").encode(texts)
-    assert np.abs(encoder.encode(texts) - expected).max() < 1e-5
+    assert np.abs(encoder.plain.encode(texts) - expected).max() < 1e-5
+
+
+def test_the_two_poolings_never_meet_in_the_cache(encoder):
+    texts = ["Opened the breaker to hide a fault."]
+    passage, sentence = encoder.embed(texts), encoder.plain.embed(texts)
+    assert np.array_equal(sentence, encoder.plain.encode(texts))
+    assert 0.5 < (passage @ sentence.T).item() < 0.99
 
 
 def test_an_interrupted_embedding_resumes_and_embeds_only_what_is_new(encoder):
@@ -66,8 +73,8 @@ def test_a_revision_from_a_store_cannot_name_another_folder():
 def test_a_damaged_cache_says_how_to_mend_it(tmp_path, monkeypatch):
     monkeypatch.setenv("GRIDLORE_CACHE", str(tmp_path))
     folder = cache_folder("encoders") / ("a" * 64)
-    (folder / "export").mkdir(parents=True)
-    (folder / "vectors.sqlite").write_text("This is no database. " * 20)
+    (folder / "onnx").mkdir(parents=True)
+    (folder / "passage.sqlite").write_text("This is no database. " * 20)
     for use in (Encoder("a" * 64).embed, Encoder("a" * 64).encode):
         with pytest.raises(StoreError, match="Delete it"):
             use(["text"])

@@ -1,4 +1,4 @@
-"""An index that an earlier release stored. It is that of cat@1, updated to cat@2."""
+"""A stored index that every later release must read. It is that of cat@1, updated to cat@2."""
 
 import lzma
 from pathlib import Path
@@ -11,25 +11,24 @@ FORMATS = Path(__file__).parent / "formats"
 
 
 @pytest.fixture
-def earlier(catalogue, encoder):
-    content = lzma.decompress((FORMATS / "1.safetensors.xz").read_bytes())
-    lineage = {"task": "index", "format": 1, "encoder": encoder.revision, "seed": 0}
+def stored(catalogue, encoder):
+    content = lzma.decompress((FORMATS / "2.safetensors.xz").read_bytes())
+    lineage = {"task": "index", "format": 2, "encoder": encoder.revision, "seed": 0}
     return catalogue.add_model("cat-index", content, banks=[catalogue.version("cat@2")], lineage=lineage)
 
 
-def test_an_index_of_format_1_gives_the_scores_that_it_always_gave(catalogue, earlier):
+def test_an_index_of_format_2_gives_the_scores_that_it_always_gave(catalogue, stored):
     hits = open_search(catalogue, "cat@2").search("it stole a picture and wiped the logs")
-    assert [hit.key for hit in hits] == ["T9003", "T9002", "T9001", "T9007", "T9006"]
-    assert [hit.score for hit in hits] == pytest.approx([0.8691, 0.1166, 0.006485, 0.004158, 0.003641], 0.01)
-    assert catalogue.models() == [earlier]
+    assert [hit.key for hit in hits] == ["T9003", "T9002", "T9001", "T9006", "T9007"]
+    assert [hit.score for hit in hits] == pytest.approx([0.9038, 0.07041, 0.01129, 0.009856, 0.004673], 0.01)
+    assert catalogue.models() == [stored]
 
 
-def test_an_index_of_format_1_can_be_updated(catalogue, cli, earlier):
+def test_an_index_of_format_2_can_be_updated(catalogue, cli, stored):
     result = cli("update", "cat-index", "--bank", "cat@3", "--json").json
-    assert (result["parent"], result["current"], result["returning"]) == (earlier.digest, True, ["T9004"])
+    assert (result["parent"], result["current"], result["returning"]) == (stored.digest, True, ["T9004"])
     assert result["anchored"] == 2
     searcher = open_search(catalogue, "cat@3")
-    assert len(searcher.index.bridges.stems) > 0  # which format 1 lacked
     assert len(catalogue.models()) == 2
     assert searcher.search("looked for open TCP services")[0].key == "T9004"
     assert searcher.search("they ran hydra")[0].key == "T9001"

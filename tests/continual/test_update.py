@@ -89,7 +89,7 @@ def test_an_update_that_forgets_is_kept_but_not_used(catalogue, cli, bundles, wr
     uses = [
         link("uses", tool, twin, id=f"{twin['id']}-{copy}", description=twin["description"])
         for twin in twins
-        for copy in range(12)
+        for copy in range(100)
     ]
     catalogue.publish(compile_sources(write("twins.json", bundle(*old, *twins, tool, *uses))), "cat", "twins")
     parent = index_bank(catalogue, "cat@bare")

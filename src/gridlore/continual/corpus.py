@@ -57,6 +57,8 @@ def gather(records: Sequence[Record], examples: Iterable[Example] = ()) -> Corpu
     for row, record in enumerate(records):
         name = plain(record.name) or record.key
         said = sentences(record.description) or [plain(record.description) or name]
+        if len(name) == 1:  # A record that is called "A" would answer to every text with that word.
+            name = said[0]
         passages += [(name, row, Role.NAME), *((sentence, row, Role.SENTENCE) for sentence in said)]
     for example in examples:
         if example.key in rows and (text := anonymous(example.text)):

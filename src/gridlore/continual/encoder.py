@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,20 +34,29 @@ _DECISIVE = (
 _TOKENS_PER_BATCH = 1024
 
 Vectors = NDArray[np.float32]
+Pooling = Literal["passage", "sentence"]
+"""A sentence vector is the model's own. A passage vector, which an index uses, adds the opening words as the
+middle layer reads them: a text says first what was done, and the last layer blurs which words it used.
+"""
 
 
 class Encoder:
     """Maps texts to unit vectors. Get one from ``open_encoder``."""
 
-    def __init__(self, revision: str) -> None:
+    def __init__(self, revision: str, pooling: Pooling = "passage") -> None:
         if not re.fullmatch("[0-9a-f]{64}", revision):  # It becomes a path, and may come from any store.
             raise StoreError(f"{revision[:70]!r} is no encoder's revision. Run `gridlore index` again.")
-        self.revision = revision
+        self.revision, self._pooling = revision, pooling
         self._folder = cache_folder("encoders") / revision
 
     @property
     def exported(self) -> bool:
-        return (self._folder / "export").is_dir()
+        return (self._folder / "onnx").is_dir()
+
+    @cached_property
+    def plain(self) -> "Encoder":
+        """The same model with its own pooling, as the paper uses it."""
+        return Encoder(self.revision, "sentence")
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """Return a vector for each of one or more texts. Nothing is kept: this is for users' queries."""
@@ -58,7 +67,7 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
         """Like ``encode``, through the cache. Each batch is saved, so an interrupted call resumes."""
-        with VectorCache(self._folder / "vectors.sqlite") as cache:
+        with VectorCache(self._folder / f"{self._pooling}.sqlite") as cache:
             found = cache.get(texts)
             missing = [text for text in dict.fromkeys(texts) if text not in found]
             total = len(found) + len(missing)
@@ -79,7 +88,7 @@ class Encoder:
             size = max(1, _TOKENS_PER_BATCH // length)
             for start in range(0, len(group), size):
                 batch, rows = zip(*group[start : start + size], strict=True)
-                yield list(batch), self._session.run(None, {"ids": np.array(rows, np.int64)})[0]
+                yield list(batch), self._session.run([self._pooling], {"ids": np.array(rows, np.int64)})[0]
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -103,7 +112,7 @@ class Encoder:
         return self._load("encoder.onnx", start)
 
     def _load(self, name: str, loader: Callable[[str], Any]) -> Any:
-        export = self._folder / "export"
+        export = self._folder / "onnx"
         try:
             return loader(str(export / name))
         except Exception as error:  # Both libraries raise plain exceptions.
@@ -135,7 +144,7 @@ def open_encoder(
     if not encoder.exported:
         from gridlore.continual.export import export_encoder
 
-        export_encoder(source, cache_folder("encoders") / encoder.revision / "export")
+        export_encoder(source, cache_folder("encoders") / encoder.revision / "onnx")
     return encoder
 
 

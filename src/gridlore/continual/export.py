@@ -10,6 +10,7 @@ import onnxruntime
 import torch
 from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
+from torch.nn.functional import normalize
 from transformers.utils import logging as transformers_logging
 
 from gridlore.errors import InputError
@@ -17,16 +18,23 @@ from gridlore.errors import InputError
 # Of other lengths than the traced batch: accents, capitals, and more tokens than any encoder reads.
 _PROBES = ("Trip.", "The RTU at Zürich reported a frozen voltage.", "An operator opened breaker 7. " * 120)
 _TOLERANCE = 1e-4
+_LEAD = 6.0  # tokens, after which one weighs 1/e of the first
 
 
 class _Unpadded(torch.nn.Module):
+    """Gives the two kinds of vector that ``encoder.Pooling`` names."""
+
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
         self.model = model
 
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        pooled = self.model({"input_ids": ids, "attention_mask": torch.ones_like(ids)})["sentence_embedding"]
-        return torch.nn.functional.normalize(pooled, dim=1)
+    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        mask = torch.ones_like(ids)
+        features = self.model({"input_ids": ids, "attention_mask": mask})
+        layers = features["all_layer_embeddings"]  # each of shape (texts, tokens, width)
+        weights = torch.exp(-mask.cumsum(dim=1) / _LEAD)[..., None]
+        whole, lead = layers[-1].sum(dim=1), (layers[len(layers) // 2] * weights).sum(dim=1)
+        return normalize(features["sentence_embedding"]), normalize(normalize(whole) + normalize(lead))
 
 
 def export_encoder(source: Path, target: Path) -> None:
@@ -59,7 +67,13 @@ def _load(source: Path) -> SentenceTransformer:
     transformers_logging.disable_progress_bar()
     options = {"attn_implementation": "eager", "use_safetensors": True}
     try:
-        return SentenceTransformer(str(source), device="cpu", local_files_only=True, model_kwargs=options)
+        return SentenceTransformer(
+            str(source),
+            device="cpu",
+            local_files_only=True,
+            model_kwargs=options,
+            config_kwargs={"output_hidden_states": True},
+        )
     except Exception as error:  # Each library that reads a part of the folder has its own errors.
         raise InputError(f"{source} is not a usable sentence-transformers model: {error}") from error
 
@@ -73,8 +87,12 @@ def _trace(model: SentenceTransformer, path: Path) -> None:
             (torch.ones((2, 9), dtype=torch.int64),),
             str(path),
             input_names=["ids"],
-            output_names=["vectors"],
-            dynamic_axes={"ids": {0: "texts", 1: "tokens"}, "vectors": {0: "texts"}},
+            output_names=["sentence", "passage"],
+            dynamic_axes={
+                "ids": {0: "texts", 1: "tokens"},
+                "sentence": {0: "texts"},
+                "passage": {0: "texts"},
+            },
             opset_version=17,
             dynamo=False,
         )
@@ -84,8 +102,11 @@ def _trace(model: SentenceTransformer, path: Path) -> None:
 
 def _largest_gap(model: SentenceTransformer, tokenizer: Tokenizer, path: Path) -> float:
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    exported = [
-        session.run(None, {"ids": np.array([tokenizer.encode(text).ids], np.int64)})[0] for text in _PROBES
-    ]
-    original = model.encode(list(_PROBES), normalize_embeddings=True, show_progress_bar=False)
-    return float(np.abs(np.concatenate(exported) - original).max())
+    originals = model.encode(list(_PROBES), normalize_embeddings=True, show_progress_bar=False)
+    gaps = []
+    for text, original in zip(_PROBES, originals, strict=True):
+        ids = np.array([tokenizer.encode(text).ids], np.int64)
+        with torch.inference_mode():
+            _, passage = _Unpadded(model)(torch.from_numpy(ids))
+        gaps.append(np.hstack(session.run(None, {"ids": ids})) - np.hstack([original, passage[0].numpy()]))
+    return float(np.abs(gaps).max())

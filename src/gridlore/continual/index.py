@@ -19,7 +19,6 @@ from gridlore.continual.vectors import unit
 from gridlore.errors import StoreError
 
 FORMAT = 2
-READABLE_FORMATS = (1, FORMAT)
 
 
 @dataclass(frozen=True)
@@ -89,17 +88,14 @@ class Sources:
 
 @dataclass(frozen=True)
 class Ranker:
-    """A network of one hidden layer, from a record's signals for a query to its logit.
-
-    It reads as many of the signals as there were when it was fitted. Later ones stand after those.
-    """
+    """A network of one hidden layer, from a record's signals for a query to its logit."""
 
     hidden: Vectors
     bias: Vectors
     output: Vectors
 
     def __call__(self, signals: Vectors) -> Vectors:
-        return np.maximum(signals[..., : len(self.hidden)] @ self.hidden + self.bias, 0) @ self.output
+        return np.maximum(signals @ self.hidden + self.bias, 0) @ self.output
 
 
 @dataclass(frozen=True)
@@ -141,38 +137,20 @@ class Index:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Index":
-        """Read what ``to_bytes`` wrote, in this release or an earlier one.
+        """Read what ``to_bytes`` wrote.
 
         Raises:
             StoreError: The bytes are no index, or one of another format.
         """
         try:
             tensors = safetensors.numpy.load(content)
-            if (written_as := _restore(int, "format", tensors)) not in READABLE_FORMATS:
-                raise ValueError(f"it has format {written_as}, and this gridlore reads up to {FORMAT}")
-            if written_as == 1:
-                tensors |= _absent_from_format_1(tensors)
+            if (written_as := _restore(int, "format", tensors)) != FORMAT:
+                raise ValueError(f"it has format {written_as}, and this gridlore reads {FORMAT}")
             return _restore(cls, "index", tensors)
         except (SafetensorError, KeyError, TypeError, ValueError) as error:
             raise StoreError(
                 f"The model is no usable index ({error}). Run `gridlore index` again."
             ) from error
-
-
-def _absent_from_format_1(tensors: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """Return the bonus that format 1 implied, and blanks for the parts that its ranker never reads."""
-    unexampled, added = tensors["index.examples"] == 0, tensors["index.added"]
-    records, width = tensors["index.learned.semantic"].shape
-    blank, square = sparse.csr_array((records, WIDTH), dtype=np.float32), np.zeros((width, width), np.float32)
-    parts = {
-        "tallies": Tallies(np.ones(records, np.int64), blank, blank, blank, blank),
-        "bridges": Bridges(square, np.zeros(0, np.int64), square[:0]),
-        "exposure": np.ones(records, np.float32),
-        "bonus": (unexampled * (0.75 + 0.5 * added * (1 - unexampled.mean()))).astype(np.float32),
-    }
-    return {
-        path: array for name, part in parts.items() for path, array in _flatten(part, f"index.{name}").items()
-    }
 
 
 def _flatten(value: Any, name: str) -> dict[str, NDArray[Any]]:

@@ -30,7 +30,7 @@ def rank_logits(index: Index, texts: Sequence[str], vectors: Vectors) -> Vectors
 
 
 def signals(index: Index, texts: Sequence[str], vectors: Vectors) -> Vectors:
-    """Return what the ranker sees, shape (texts, records, signals). A new signal goes at the end."""
+    """Return what the ranker sees, shape (texts, records, signals)."""
     sources = index.sources
     semantic, terms = index.whitening(vectors), read_terms(texts)
     lexical = terms.lexical

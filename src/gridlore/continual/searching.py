@@ -9,7 +9,7 @@ import numpy as np
 
 from gridlore.callbacks import Notice, Progress
 from gridlore.continual.encoder import Encoder, open_encoder, revision_of
-from gridlore.continual.index import FORMAT, READABLE_FORMATS, Index
+from gridlore.continual.index import FORMAT, Index
 from gridlore.continual.ranking import rank_logits
 from gridlore.continual.text import anonymous
 from gridlore.continual.vectors import softmax
@@ -191,7 +191,7 @@ def _newest_index(store: Store, version: Version, encoder: Path | None) -> Model
         model
         for model in store.models()
         if _indexes(model, version)
-        and model.lineage["format"] in READABLE_FORMATS
+        and model.lineage["format"] == FORMAT
         and revision in (None, model.lineage["encoder"])
         and (model.promoted or model.parent is None)
     ]

@@ -130,8 +130,8 @@ def update_index(
     passages = Passages(corpus.take(lesson), parent.whitening(vectors[lesson]), terms.take(lesson))
 
     learned = parent.learned.take(origins)  # An added record borrows a row here, until it has its own.
-    # Bridges serve any record. They are made anew only if they are blank, or knew too little of the bank.
-    bridged = len(parent.bridges.stems) > 0 and known.mean() >= 0.5
+    # Bridges serve any record. They are made anew only if they knew too little of the bank.
+    bridged = known.mean() >= 0.5
     counts = corpus.counts(Role.EXAMPLE)
     exposure = exposures(records, examples, created or {})
     if counts.any():

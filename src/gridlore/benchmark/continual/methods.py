@@ -78,7 +78,7 @@ class Transition:
         own = weigh_by_rarity(characters[: len(sources)], characters[: len(sources)])
         span = Span(own)
         views = (
-            encoder.embed([item.text for item in items], progress),
+            encoder.plain.embed([item.text for item in items], progress),
             np.vstack([span.prototypes, span.locate((characters[len(sources) :] @ own.T).toarray())]),
             unit(indicators([item.terms for item in items])),
         )

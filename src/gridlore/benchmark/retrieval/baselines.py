@@ -28,7 +28,7 @@ def frozen_encoder(
     documents: Sequence[str], queries: Sequence[str], encoder: Encoder, progress: Progress | None = None
 ) -> Vectors:
     """The paper's source initialisation, in its semantic view."""
-    vectors = encoder.embed([*documents, *queries], progress)
+    vectors = encoder.plain.embed([*documents, *queries], progress)
     return vectors[len(documents) :] @ vectors[: len(documents)].T
 
 
