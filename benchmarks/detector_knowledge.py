@@ -12,7 +12,7 @@ from gridlore.detector.default.updating import move
 from gridlore.detector.training import fit_detector
 from gridlore.telemetry.reading import read_recording
 
-arguments = parse(__doc__, ["cigre-200"])
+arguments = parse(__doc__, ["cigre-400"])
 folders = [scenario(name, arguments.keep) for name in arguments.names]
 normal = first_hours(read_recording(folders[0], split="train"), 6)
 tests = [around_attacks(read_recording(folder, split="test")) for folder in folders]

@@ -13,7 +13,7 @@ from gridlore.detector.default.fitting import transplant
 from gridlore.detector.training import fit_detector
 from gridlore.telemetry.reading import read_recording
 
-arguments = parse(__doc__, ["cigre-200", "cigre-201"])
+arguments = parse(__doc__, ["cigre-400", "cigre-401"])
 results, first = defaultdict(list), None
 for name in arguments.names:
     grid, folder = name.split("-")[0], scenario(name, arguments.keep)

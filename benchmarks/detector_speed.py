@@ -22,7 +22,7 @@ from gridlore.telemetry.reading import read_recording
 
 PARSE = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1]): json.loads(line)"
 
-arguments = parse(__doc__, ["cigre-200"])
+arguments = parse(__doc__, ["cigre-400"])
 folder, scratch = scenario(arguments.names[0], arguments.keep), Path(arguments.scratch.name)
 state, store = next(folder.glob("test.*.state.gz")), ("--store", scratch / "store.db")
 
