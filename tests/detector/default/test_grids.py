@@ -10,6 +10,8 @@ from gridlore.detector.default.anatomy import Anatomy
 from gridlore.detector.default.baseline import Baseline
 from gridlore.detector.default.checks.base import Symptom
 from gridlore.detector.default.checks.drifts import Drifts
+from gridlore.detector.default.checks.jumps import Jumps
+from gridlore.detector.default.checks.terms import TermTable
 from gridlore.detector.default.evidence import Evidence
 from gridlore.detector.default.fitting import transplant
 from gridlore.detector.default.grid import Grid
@@ -281,3 +283,13 @@ def test_a_bus_whose_neighbour_is_unreported_is_checked_against_the_next(sparse)
     ]
     family, signals = only_alert(model, ramped(calm, voltages, 0.06))
     assert (family, "bus.5:voltage" in signals) == ("drift-off", True)
+
+
+def test_a_turbine_that_ran_flat_out_in_training_may_gust_later(grid_normal):
+    signal = "sgen.8:active_power"
+    wind = grid_normal.values[:, grid_normal.signals.index(signal)]
+    flat_out = changed(grid_normal, signal, slice(None), wind.max() + 0.03 * (wind - wind.max()))
+    normal = Normal.gather([flat_out])
+    jumps = Jumps.learn(normal, Grid(normal.topology), TermTable(len(normal.signals)), None)
+    (allowed,) = (jumps.share_of_peak * jumps.peak)[jumps.signal == normal.column[signal]]
+    assert allowed > np.abs(np.diff(wind)).max()

@@ -15,6 +15,7 @@ from gridlore.detector.default.normal import Normal
 _METERING = 2e-4  # of each power: how far two meters may differ for good
 _CLOUDS = 0.008  # of a fleet's member, whose noise can rise faster than it is measured
 _OWN_WEATHER = 0.15  # of what a fleet implies for an unreported generator
+_MAY_STOP = 0.6  # of what unreported elements steadily fed: the tolerance then covers all of it
 _UNEXPLAINED = 1.3  # times the most that unreported elements drew or fed beyond that
 _IDLE = 0.3  # the share of the time in which a fleet feeds least
 
@@ -82,7 +83,7 @@ class FinePowers:
         ]
         return replace(
             law,
-            products=[*law.products, *implied, Product(-offset, ONE, slack=_OWN_WEATHER)],
+            products=[*law.products, *implied, Product(-offset, ONE, slack=_MAY_STOP)],
             floor=law.floor + _UNEXPLAINED * self._normal.caution() * float(unexplained),
             gate=(Condition(voltage, low=0.5),),
         )

@@ -14,6 +14,7 @@ from gridlore.detector.default.normal import Normal, Rhythm
 
 _MARGIN = 1.8  # times the largest normal step
 _LEAST_STEP = 0.05  # of the output
+_FLAT_OUT = 0.85  # of its peak
 _WATCHED = 2.5, 0.4  # both, for a generator that follows the weather, and that its fleet checks more closely
 _STRAIN = 10.0  # a step's tolerance is wide, because it has to cover the weather
 _EXCUSED = 4  # report periods after a command, in which a step may be its effect
@@ -49,7 +50,9 @@ class Jumps(Checks):
             shares = np.where(undisturbed, np.abs(np.diff(_logarithm(output, peak))), 0)
             largest = [np.fmax.reduce(steps / peak, initial=0), np.fmax.reduce(shares, initial=0)]
             margin, least = _WATCHED if fleets and column in fleets.signal else (_MARGIN, _LEAST_STEP)
-            margin *= normal.caution(int((np.abs(output) > _LEAST_STEP * peak).sum()))
+            # A turbine that is idle or flat out shows nothing of what gusts can do to it.
+            partly = (np.abs(output) > _LEAST_STEP * peak) & (np.abs(output) < _FLAT_OUT * peak)
+            margin *= normal.caution(int(partly.sum()))
             connected = normal.column.get(f"{element}:is_connected", voltage)
             gate = table.gate(Condition(term, low=0.5) for term in (voltage, connected))
             found.append((column, gate, peak, *(max(margin * step, least) for step in largest)))
