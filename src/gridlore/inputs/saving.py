@@ -3,6 +3,8 @@
 import csv
 import io
 import os
+import re
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -38,6 +40,18 @@ def save(path: Path | str, content: bytes) -> None:
 def cache_folder(purpose: str) -> Path:
     """Return where to keep what only saves time: under ``GRIDLORE_CACHE``, or the user's cache folder."""
     return Path(os.environ.get("GRIDLORE_CACHE") or platformdirs.user_cache_dir("gridlore")) / purpose
+
+
+def save_privately(path: Path, content: bytes) -> None:
+    """Write a cache's file whole or not at all, for its owner alone. Threads and processes may race."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+        file.write(content)
+    Path(file.name).replace(path)
+
+
+def markdown_text(text: str) -> str:
+    """Return a text on one line, so that Markdown reads none of it as markup or as a link."""
+    return re.sub(r"[\\`*_\[\]<>|~&$]|(?<=:)/(?=/)", r"\\\g<0>", " ".join(text.split()))
 
 
 def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:

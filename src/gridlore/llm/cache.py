@@ -1,12 +1,11 @@
 """Replies on disk, one small JSON file each, so that no request is paid for twice."""
 
-import tempfile
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from gridlore.errors import InputError
-from gridlore.inputs.saving import cache_folder
+from gridlore.inputs.saving import cache_folder, save_privately
 from gridlore.llm.messages import Reply
 
 _REPLY = TypeAdapter(Reply)
@@ -35,9 +34,7 @@ class ReplyCache:
 
     def put(self, key: str, reply: Reply) -> None:
         """Keep a reply, whole or not at all."""
-        with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as file:
-            file.write(_REPLY.dump_json(reply))
-        Path(file.name).replace(self._path(key))
+        save_privately(self._path(key), _REPLY.dump_json(reply))
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.json"

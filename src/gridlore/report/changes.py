@@ -1,11 +1,11 @@
 """A diff between two versions, for people: as table rows, as Markdown, and word by word."""
 
 import json
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, Literal
 
+from gridlore.inputs.saving import markdown_text
 from gridlore.knowledge.changes import Changed, Diff, Removed
 
 Piece = tuple[Literal["same", "removed", "added"], str]
@@ -30,20 +30,20 @@ def diff_rows(diff: Diff) -> list[tuple[str, str, str, str]]:
 
 def diff_markdown(diff: Diff, old: str, new: str) -> str:
     """Return a changelog that shows each edit. The sources' text is escaped, so it stays text."""
-    lines = [f"# {_escape(old)} to {_escape(new)}", "", f"{diff_summary(diff)}."]
+    lines = [f"# {markdown_text(old)} to {markdown_text(new)}", "", f"{diff_summary(diff)}."]
     for title in ("added", "removed"):
         if rows := [row[1:] for row in diff_rows(diff) if row[0] == title]:
             lines += ["", f"## {title.capitalize()}", "", "| key | name | note |", "| --- | --- | --- |"]
-            lines += (f"| {' | '.join(map(_escape, row))} |" for row in rows)
+            lines += (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
     if diff.changed:
         lines += ["", "## Changed"]
     marks = {"same": "", "removed": "~~", "added": "**"}
     for changed in diff.changed:
-        lines += ["", f"### {_escape(changed.key)} {_escape(changed.name)}", ""]
+        lines += ["", f"### {markdown_text(changed.key)} {markdown_text(changed.name)}", ""]
         for path, pieces in edits(changed).items():
             lines.append(
                 f"- `{path}`: "
-                + " ".join(f"{marks[kind]}{_escape(text)}{marks[kind]}" for kind, text in pieces)
+                + " ".join(f"{marks[kind]}{markdown_text(text)}{marks[kind]}" for kind, text in pieces)
             )
     return "\n".join(lines)
 
@@ -89,7 +89,3 @@ def _words(value: Any) -> list[str]:
         return value.split()
     items = value if isinstance(value, list) else [] if value is None else [value]
     return [f"[{item}]" if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items]
-
-
-def _escape(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|~&$]|(?<=:)/(?=/)", r"\\\g<0>", " ".join(text.split()))

@@ -1,11 +1,11 @@
 """A table of results, as text, Markdown and JSON."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gridlore.benchmark import statistics
+from gridlore.inputs.saving import markdown_text
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,11 @@ class Table:
 
     def to_markdown(self) -> str:
         lines = [self.headings, ["---"] * len(self.headings), *self.texts]
-        grid = "\n".join(f"| {' | '.join(map(_escape, line))} |" for line in lines)
-        return "\n\n".join(filter(None, [f"## {_escape(self.title)}", grid, _escape(self.note)])) + "\n"
+        grid = "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
+        return (
+            "\n\n".join(filter(None, [f"## {markdown_text(self.title)}", grid, markdown_text(self.note)]))
+            + "\n"
+        )
 
     def to_json(self) -> dict[str, Any]:
         rows = [
@@ -78,8 +81,3 @@ class Table:
 
 def _show(cell: Cell) -> str:
     return "-" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)
-
-
-def _escape(text: str) -> str:
-    """Keep a name from a user's file from being read as markup."""
-    return re.sub(r"([\\|<>\[\]*`])", r"\\\1", " ".join(text.split()))

@@ -3,7 +3,6 @@
 import io
 import json
 import shutil
-import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gridlore.errors import InputError
+from gridlore.inputs.saving import save_privately
 from gridlore.knowledge.hashing import sha256
 
 Result = dict[str, Any]
@@ -53,9 +53,7 @@ class Checkpoints:
         """Keep an encoded result, whole or not at all."""
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._folder, suffix=".part", delete=False) as file:
-                file.write(content)
-            Path(file.name).replace(self._path(job))
+            save_privately(self._path(job), content)
         except OSError as error:
             raise InputError(
                 f"{self._folder.parent} cannot hold the finished jobs ({error.strerror}). "
