@@ -73,7 +73,7 @@ def timed(call: Callable[..., object], *given: object) -> tuple[float, object]:
 def one_step() -> None:
     """Time each row in turns with the published model's forward pass, so that both meet the same machine.
 
-    Code that has not run for a thousand rows has left the processor's caches, and takes some three times as
+    Code that has not run for a thousand rows has left the processor's caches, and takes over twice as
     long. So both sides are timed warm and cold. For the warm rankings, every alarmed row opens a new alert.
     """
     with Store(store[1]) as opened:

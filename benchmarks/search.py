@@ -18,7 +18,6 @@ from gridlore.continual.corpus import gather
 from gridlore.continual.encoder import DEFAULT_ENCODER, Encoder, open_encoder
 from gridlore.continual.searching import index_bank, open_search
 from gridlore.continual.vector_cache import VectorCache
-from gridlore.inputs.saving import cache_folder
 from gridlore.store import Store
 
 QUERY = "The implant dumped credentials from the memory of lsass.exe and sent them to its server over HTTPS."
@@ -30,9 +29,11 @@ SentenceTransformer({DEFAULT_ENCODER!r}, device="cpu").encode({QUERY!r})
 
 def use_empty_cache(folder: Path, revision: str) -> Path:
     """Go on with a cache that holds the exported encoder and no vector. Return its vectors' path."""
-    export = cache_folder("encoders") / revision / "onnx"
+    export = Encoder(revision).export_folder
     os.environ["GRIDLORE_CACHE"] = str(folder)
-    return shutil.copytree(export, cache_folder("encoders") / revision / "onnx").with_name("passage.sqlite")
+    moved = Encoder(revision)
+    shutil.copytree(export, moved.export_folder)
+    return moved.vectors_file
 
 
 def times(cost: Cost) -> str:

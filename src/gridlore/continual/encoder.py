@@ -47,11 +47,12 @@ class Encoder:
         if not re.fullmatch("[0-9a-f]{64}", revision):  # It becomes a path, and may come from any store.
             raise StoreError(f"{revision[:70]!r} is no encoder's revision. Run `gridlore index` again.")
         self.revision, self._pooling = revision, pooling
-        self._folder = cache_folder("encoders") / revision
+        folder = cache_folder("encoders") / revision
+        self.export_folder, self.vectors_file = folder / "onnx", folder / f"{pooling}.sqlite"
 
     @property
     def exported(self) -> bool:
-        return (self._folder / "onnx").is_dir()
+        return self.export_folder.is_dir()
 
     @cached_property
     def plain(self) -> "Encoder":
@@ -67,7 +68,7 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
         """Like ``encode``, through the cache. Each batch is saved, so an interrupted call resumes."""
-        with VectorCache(self._folder / f"{self._pooling}.sqlite") as cache:
+        with VectorCache(self.vectors_file) as cache:
             found = cache.get(texts)
             missing = [text for text in dict.fromkeys(texts) if text not in found]
             total = len(found) + len(missing)
@@ -112,7 +113,7 @@ class Encoder:
         return self._load("encoder.onnx", start)
 
     def _load(self, name: str, loader: Callable[[str], Any]) -> Any:
-        export = self._folder / "onnx"
+        export = self.export_folder
         try:
             return loader(str(export / name))
         except Exception as error:  # Both libraries raise plain exceptions.
@@ -144,7 +145,7 @@ def open_encoder(
     if not encoder.exported:
         from gridlore.continual.export import export_encoder
 
-        export_encoder(source, cache_folder("encoders") / encoder.revision / "onnx")
+        export_encoder(source, encoder.export_folder)
     return encoder
 
 

@@ -66,10 +66,8 @@ class Table:
     def to_markdown(self) -> str:
         lines = [self.headings, ["---"] * len(self.headings), *self.texts]
         grid = "\n".join(f"| {' | '.join(map(markdown_text, line))} |" for line in lines)
-        return (
-            "\n\n".join(filter(None, [f"## {markdown_text(self.title)}", grid, markdown_text(self.note)]))
-            + "\n"
-        )
+        parts = f"## {markdown_text(self.title)}", grid, markdown_text(self.note)
+        return "\n\n".join(filter(None, parts)) + "\n"
 
     def to_json(self) -> dict[str, Any]:
         rows = [
