@@ -95,7 +95,13 @@ class Ranker:
     output: Vectors
 
     def __call__(self, signals: Vectors) -> Vectors:
-        return np.maximum(signals @ self.hidden + self.bias, 0) @ self.output
+        """Take one text at a time, and work in place, so that the hidden layer stays in the cache."""
+        logits = []
+        for of_text in signals:
+            layer = of_text @ self.hidden
+            layer += self.bias
+            logits.append(np.maximum(layer, 0, out=layer) @ self.output)
+        return np.stack(logits)
 
 
 @dataclass(frozen=True)
